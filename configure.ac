@@ -1,0 +1,37 @@
+AC_INIT([oprofile-ng], [2.0.0])
+AC_CONFIG_SRCDIR([libutil/error.h])
+AC_CONFIG_AUX_DIR([autoconf-aux])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_SUBST([ARFLAGS], [cr])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+      [AC_SUBST([SANITIZERS], ["-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])])
+
+PKG_CHECK_MODULES([POPT], [popt])
+PKG_CHECK_MODULES([ZLIB], [zlib])
+PKG_CHECK_MODULES([LIBELF], [libelf])
+PKG_CHECK_MODULES([LIBDW], [libdw])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+dnl binutils ships no pkg-config files. Each program names its own libraries, so LIBS stays empty.
+AC_CHECK_LIB([iberty], [cplus_demangle], [:],
+	     [AC_MSG_ERROR([libiberty is missing; ./setup install gets it, or names its package])])
+AC_CHECK_LIB([bfd], [bfd_fdopenr], [AC_SUBST([BFD_LIBS], ["-lbfd -liberty"])],
+	     [AC_MSG_ERROR([libbfd is missing; ./setup install gets it, or names its package])],
+	     [-liberty])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

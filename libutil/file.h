@@ -1,0 +1,36 @@
+// Whole files and directory trees. `dir` is a directory's descriptor, or AT_FDCWD.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "libutil/buffer.h"
+#include "libutil/text.h"
+
+/** Open a regular file to read. Anything else fails with EINVAL, and never blocks. */
+int op_open_regular(int dir, const char *path);
+/** Open for reading what `fd` refers to, though it be O_PATH. */
+int op_reopen(int fd);
+
+/** Raise this process's limit on open files as far as it may. */
+void op_allow_all_descriptors(void);
+
+/** Append the rest of `fd` to `out`. More than `limit` bytes is an error. */
+struct op_error *op_read_all(int fd, const char *name, size_t limit, struct op_buffer *out);
+struct op_error *op_read_file(int dir, const char *path, size_t limit, struct op_buffer *out);
+/** The trimmed start of a small file such as a sysctl, or false. */
+bool op_read_line(const char *path, char *line, size_t size);
+
+/** False, with errno, unless every byte was written. */
+OP_MUST_CHECK bool op_write_all(int fd, const void *data, size_t size);
+/** Write a file whole or not at all. A device or a pipe is written in place. */
+struct op_error *op_replace_file(const char *path, const void *data, size_t size, mode_t mode);
+
+/** Make `path` and any missing parent. */
+struct op_error *op_make_directories(const char *path, mode_t mode);
+/** The sorted names in a directory, without "." and "..". */
+struct op_error *op_list_directory(int dir, const char *path, struct op_strings *names);
+/** Remove `name` and all below it, following no link. A missing name is no error. */
+struct op_error *op_remove_tree(int dir, const char *name);
+/** A new string: `path` from the root, with links resolved if it exists. NULL on failure. */
+char *op_absolute_path(const char *path);

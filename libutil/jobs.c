@@ -1,0 +1,211 @@
+#include "libutil/jobs.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+
+#include "libutil/clock.h"
+
+#define MAX_WORKERS 16
+// A job that has queued this long is behind a slow one, and gets a worker of its own.
+#define QUEUE_PATIENCE (20 * OP_MILLISECOND)
+
+TAILQ_HEAD(job_list, op_job);
+
+struct op_jobs {
+	uint64_t time_limit;
+	int done_fd;
+	size_t unfinished; // The owner's alone.
+
+	pthread_mutex_t lock; // Guards all below.
+	pthread_cond_t has_work, worker_left;
+	struct job_list queued, running, done;
+	unsigned int workers, idle_workers;
+	bool closing;
+	bool orphaned; // The owner is gone: the last worker frees the pool.
+};
+
+static void destroy(struct op_jobs *jobs)
+{
+	op_close(&jobs->done_fd);
+	free(jobs);
+}
+
+// Called and left with the lock held.
+static void run_next(struct op_jobs *jobs)
+{
+	struct op_job *job = TAILQ_FIRST(&jobs->queued);
+	TAILQ_REMOVE(&jobs->queued, job, link);
+	TAILQ_INSERT_TAIL(&jobs->running, job, link);
+	jobs->idle_workers--;
+	pthread_mutex_unlock(&jobs->lock);
+	job->ops->run(job);
+	pthread_mutex_lock(&jobs->lock);
+	jobs->idle_workers++;
+	if (job->abandoned) {
+		job->ops->free(job);
+		return;
+	}
+	TAILQ_REMOVE(&jobs->running, job, link);
+	TAILQ_INSERT_TAIL(&jobs->done, job, link);
+	eventfd_write(jobs->done_fd, 1);
+}
+
+static void *work(void *argument)
+{
+	struct op_jobs *jobs = argument;
+	pthread_mutex_lock(&jobs->lock);
+	while (!jobs->closing) {
+		if (TAILQ_EMPTY(&jobs->queued))
+			pthread_cond_wait(&jobs->has_work, &jobs->lock);
+		else
+			run_next(jobs);
+	}
+	jobs->idle_workers--;
+	bool is_last = --jobs->workers == 0 && jobs->orphaned;
+	pthread_cond_signal(&jobs->worker_left);
+	pthread_mutex_unlock(&jobs->lock);
+	if (is_last)
+		destroy(jobs);
+	return NULL;
+}
+
+static int add_worker(struct op_jobs *jobs)
+{
+	// Signals belong to the owner.
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	pthread_t thread;
+	int code = pthread_create(&thread, NULL, work, jobs);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (code)
+		return code;
+	pthread_detach(thread);
+	jobs->workers++;
+	jobs->idle_workers++;
+	return 0;
+}
+
+struct op_error *op_jobs_new(uint64_t time_limit, struct op_jobs **ret)
+{
+	struct op_jobs *jobs = malloc(sizeof(*jobs));
+	OP_TRY_ALLOC(jobs);
+	*jobs = (struct op_jobs){
+		.time_limit = time_limit,
+		.done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.has_work = PTHREAD_COND_INITIALIZER,
+		.worker_left = PTHREAD_COND_INITIALIZER,
+		.queued = TAILQ_HEAD_INITIALIZER(jobs->queued),
+		.running = TAILQ_HEAD_INITIALIZER(jobs->running),
+		.done = TAILQ_HEAD_INITIALIZER(jobs->done),
+	};
+	int code = errno;
+	if (jobs->done_fd >= 0) {
+		pthread_mutex_lock(&jobs->lock);
+		code = add_worker(jobs);
+		pthread_mutex_unlock(&jobs->lock);
+	}
+	if (jobs->done_fd < 0 || code) {
+		destroy(jobs);
+		errno = code;
+		return op_error_advise(op_error_errno("cannot start a thread"),
+				       "Raise the limits that `ulimit -u` and `ulimit -n` show.");
+	}
+	*ret = jobs;
+	return NULL;
+}
+
+int op_jobs_fd(const struct op_jobs *jobs)
+{
+	return jobs->done_fd;
+}
+
+void op_jobs_submit(struct op_jobs *jobs, struct op_job *job)
+{
+	job->submitted = op_now(CLOCK_MONOTONIC);
+	jobs->unfinished++;
+	pthread_mutex_lock(&jobs->lock);
+	TAILQ_INSERT_TAIL(&jobs->queued, job, link);
+	pthread_mutex_unlock(&jobs->lock);
+	pthread_cond_signal(&jobs->has_work);
+}
+
+static struct op_job *take_first(struct job_list *list, uint64_t submitted_by)
+{
+	struct op_job *job = TAILQ_FIRST(list);
+	if (!job || job->submitted > submitted_by)
+		return NULL;
+	TAILQ_REMOVE(list, job, link);
+	return job;
+}
+
+// Finish one job that is done, or was submitted by `late`. False if there is none.
+static bool finish_one(struct op_jobs *jobs, uint64_t late)
+{
+	pthread_mutex_lock(&jobs->lock);
+	struct op_job *done = take_first(&jobs->done, UINT64_MAX);
+	struct op_job *job = done ? done : take_first(&jobs->queued, late);
+	struct op_job *stuck = job ? NULL : take_first(&jobs->running, late);
+	if (stuck) {
+		// Under the lock, so that its worker cannot free it yet.
+		stuck->abandoned = true;
+		stuck->ops->finish(stuck, true);
+	}
+	pthread_mutex_unlock(&jobs->lock);
+	if (job) {
+		job->ops->finish(job, !done);
+		job->ops->free(job);
+	}
+	jobs->unfinished -= job || stuck;
+	return job || stuck;
+}
+
+void op_jobs_collect(struct op_jobs *jobs)
+{
+	if (!jobs->unfinished)
+		return;
+	uint64_t now = op_now(CLOCK_MONOTONIC);
+	while (finish_one(jobs, now - OP_MIN(now, jobs->time_limit)))
+		;
+	pthread_mutex_lock(&jobs->lock);
+	eventfd_t ignored;
+	if (TAILQ_EMPTY(&jobs->done))
+		eventfd_read(jobs->done_fd, &ignored);
+	const struct op_job *next = TAILQ_FIRST(&jobs->queued);
+	if (next && next->submitted + QUEUE_PATIENCE < now && !jobs->idle_workers &&
+	    jobs->workers < MAX_WORKERS)
+		add_worker(jobs); // If that fails, the job waits, or times out.
+	pthread_mutex_unlock(&jobs->lock);
+}
+
+bool op_jobs_pending(struct op_jobs *jobs, uint64_t time)
+{
+	const struct job_list *lists[] = { &jobs->queued, &jobs->running, &jobs->done };
+	const struct op_job *job;
+	bool pending = false;
+	pthread_mutex_lock(&jobs->lock);
+	for (size_t i = 0; i < OP_COUNT(lists); i++)
+		TAILQ_FOREACH(job, lists[i], link)
+			pending |= job->submitted <= time;
+	pthread_mutex_unlock(&jobs->lock);
+	return pending;
+}
+
+void op_jobs_free(struct op_jobs *jobs)
+{
+	if (!jobs)
+		return;
+	while (finish_one(jobs, UINT64_MAX))
+		;
+	pthread_mutex_lock(&jobs->lock);
+	jobs->closing = true;
+	pthread_cond_broadcast(&jobs->has_work);
+	while (jobs->idle_workers)
+		pthread_cond_wait(&jobs->worker_left, &jobs->lock);
+	bool orphaned = jobs->orphaned = jobs->workers > 0;
+	pthread_mutex_unlock(&jobs->lock);
+	if (!orphaned)
+		destroy(jobs);
+}

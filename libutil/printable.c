@@ -1,0 +1,41 @@
+#include "libutil/printable.h"
+
+#include <stdbool.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+static size_t plain_prefix(const char *text, enum op_unprintable rule)
+{
+	size_t length = 0;
+	while (text[length] >= ' ' && text[length] <= '~' &&
+	       (text[length] != ';' || rule != OP_REPLACE_IN_FOLDED))
+		length++;
+	return length;
+}
+
+size_t op_print_text(FILE *out, const char *text, enum op_unprintable rule)
+{
+	size_t written = 0;
+	for (;;) {
+		size_t plain = plain_prefix(text, rule);
+		written += fwrite(text, 1, plain, out);
+		text += plain;
+		if (!*text)
+			return written;
+
+		wchar_t character;
+		mbstate_t state = { 0 };
+		size_t size = mbrtowc(&character, text, strnlen(text, 4), &state);
+		bool valid = size <= 4;
+		size = valid ? size : 1;
+		if (valid && !iswcntrl(character) && character != L';')
+			written += fwrite(text, 1, size, out);
+		else if (rule == OP_REPLACE_IN_FOLDED)
+			written += fwrite("_", 1, 1, out);
+		else
+			for (size_t i = 0; i < size; i++)
+				written += fprintf(out, "\\x%02x", (unsigned char)text[i]);
+		text += size;
+	}
+}
