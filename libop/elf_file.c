@@ -1,0 +1,125 @@
+#include "libop/elf_file.h"
+
+#include <zlib.h>
+
+#include "libutil/cursor.h"
+
+#define NOTES_LIMIT OP_MIB
+
+static struct op_build_id build_id_in(Elf_Data *notes)
+{
+	GElf_Nhdr note;
+	size_t name_at, value_at;
+	for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name_at, &value_at));) {
+		const char *bytes = notes->d_buf;
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
+		    memcmp(bytes + name_at, "GNU", 4) == 0)
+			return op_build_id_from(bytes + value_at, note.n_descsz);
+	}
+	return (struct op_build_id){ 0 };
+}
+
+static struct op_build_id find_build_id(Elf *elf)
+{
+	struct op_build_id id = { 0 };
+	// Sections first: a debug file's segments point at nothing.
+	GElf_Shdr section_header;
+	for (Elf_Scn *section = NULL; !id.size && (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &section_header) && section_header.sh_type == SHT_NOTE &&
+		    section_header.sh_size < NOTES_LIMIT)
+			id = build_id_in(elf_getdata(section, NULL));
+	GElf_Phdr segment;
+	for (int i = 0; !id.size && gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_NOTE && segment.p_filesz < NOTES_LIMIT)
+			id = build_id_in(elf_getdata_rawchunk(
+				elf, (int64_t)segment.p_offset, segment.p_filesz,
+				segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
+	return id;
+}
+
+bool op_elf_open(struct op_elf *file, int fd)
+{
+	elf_version(EV_CURRENT);
+	*file = (struct op_elf){ .elf = elf_begin(fd, ELF_C_READ, NULL) };
+	if (!file->elf || elf_kind(file->elf) != ELF_K_ELF ||
+	    !gelf_getehdr(file->elf, &file->header)) {
+		op_elf_release(file);
+		return false;
+	}
+	file->build_id = find_build_id(file->elf);
+	return true;
+}
+
+void op_elf_release(struct op_elf *file)
+{
+	elf_end(file->elf);
+	*file = (struct op_elf){ 0 };
+}
+
+Elf_Scn *op_elf_section(const struct op_elf *file, const char *name, GElf_Shdr *header)
+{
+	size_t names;
+	if (elf_getshdrstrndx(file->elf, &names))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS ||
+		    !header->sh_size)
+			continue;
+		const char *found = elf_strptr(file->elf, names, header->sh_name);
+		if (found && strcmp(found, name) == 0)
+			return section;
+	}
+	return NULL;
+}
+
+bool op_elf_has_section(const struct op_elf *file, const char *name)
+{
+	GElf_Shdr header;
+	return op_elf_section(file, name, &header);
+}
+
+struct op_debug_link op_elf_debug_link(const struct op_elf *file)
+{
+	struct op_debug_link link = { 0 };
+	GElf_Shdr header;
+	Elf_Scn *section = op_elf_section(file, ".gnu_debuglink", &header);
+	Elf_Data *data = section && header.sh_size < PATH_MAX ? elf_rawdata(section, NULL) : NULL;
+	if (!data)
+		return link;
+	struct op_cursor in = { .data = data->d_buf, .size = data->d_size };
+	const char *name = op_cursor_string(&in);
+	op_cursor_take(&in, -in.pos & 3);
+	uint32_t crc = op_cursor_u32(&in);
+	// A slash could lead anywhere.
+	if (in.overrun || strchr(name, '/') || strlen(name) > NAME_MAX)
+		return link;
+	snprintf(link.name, sizeof(link.name), "%s", name);
+	link.crc = file->header.e_ident[EI_DATA] == ELFDATA2LSB ? le32toh(crc) : be32toh(crc);
+	return link;
+}
+
+bool op_debug_link_places(const struct op_debug_link *link, const char *path,
+			  struct op_strings *places)
+{
+	int dir_length = (int)(op_base_name(path) - path);
+	OP_AUTO_FREE char *hidden = op_format("%.*s.debug/%s", dir_length, path, link->name);
+	OP_AUTO_FREE char *beside = op_format("%.*s%s", dir_length, path, link->name);
+	return hidden && beside && op_strings_add(places, hidden) &&
+	       (strcmp(beside, path) == 0 || op_strings_add(places, beside));
+}
+
+bool op_debug_link_matches(const struct op_debug_link *link, const struct op_build_id *build_id,
+			   int fd)
+{
+	OP_SCOPED(op_elf) file = { 0 };
+	if (!op_elf_open(&file, fd))
+		return false;
+	if (build_id->size && !op_build_id_equal(build_id, &file.build_id))
+		return false;
+	uLong crc = 0;
+	uint8_t block[64 * OP_KIB];
+	ssize_t got;
+	for (off_t at = 0; (got = pread(fd, block, sizeof(block), at)) > 0; at += got)
+		crc = crc32(crc, block, got);
+	return got == 0 && crc == link->crc;
+}

@@ -1,0 +1,37 @@
+// The headers of an ELF file, through libelf. The file is read and never mapped, as one that is
+// cut short under a mapping kills its reader.
+#pragma once
+
+#include <gelf.h>
+#include <limits.h>
+
+#include "libop/identity.h"
+#include "libutil/text.h"
+
+/** Names a separate debug file, and vouches for it by CRC. */
+struct op_debug_link {
+	char name[NAME_MAX + 1]; // Empty if there is none.
+	uint32_t crc;
+};
+
+struct op_elf {
+	Elf *elf;
+	GElf_Ehdr header;
+	struct op_build_id build_id;
+};
+
+/** False if `fd`, which is only borrowed, is not ELF. */
+bool op_elf_open(struct op_elf *file, int fd);
+void op_elf_release(struct op_elf *file);
+
+/** The section of this name, if it has contents in the file. Fills `header`. */
+Elf_Scn *op_elf_section(const struct op_elf *file, const char *name, GElf_Shdr *header);
+bool op_elf_has_section(const struct op_elf *file, const char *name);
+struct op_debug_link op_elf_debug_link(const struct op_elf *file);
+
+/** Add the places beside the binary at `path` where its debug file may be. */
+OP_MUST_CHECK bool op_debug_link_places(const struct op_debug_link *link, const char *path,
+					struct op_strings *places);
+/** Whether `fd` is the debug file of the binary that has this link and build id. */
+bool op_debug_link_matches(const struct op_debug_link *link, const struct op_build_id *build_id,
+			   int fd);

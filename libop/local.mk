@@ -1,0 +1,9 @@
+noinst_LIBRARIES += %D%/libop.a
+%C%_libop_a_SOURCES = \
+	%D%/daemonrc.c %D%/daemonrc.h \
+	%D%/elf_file.c %D%/elf_file.h \
+	%D%/event.c %D%/event.h \
+	%D%/event_plan.c %D%/event_plan.h \
+	%D%/identity.c %D%/identity.h \
+	%D%/settings.c %D%/settings.h \
+	%D%/vmlinux.c %D%/vmlinux.h
