@@ -1,0 +1,137 @@
+#include "libdb/causes.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// The slowest tick by which a kernel divides CPU time between user and system.
+#define TICK (10 * OP_MILLISECOND)
+
+static const struct op_cause tally_causes[OP_TALLIES] = {
+	[OP_LOST_IN_RING] = { "the kernel's buffer was full",
+			      "Use a larger event count or a smaller --stack-bytes, or raise "
+			      "`ulimit -l`." },
+	[OP_LOST_IN_HARDWARE] = { "the kernel could not deliver them",
+				  "Use a larger event count." },
+	[OP_LOST_UNWRITTEN] = { "the session could not be written",
+				"Free some space, or use another --session-dir." },
+	[OP_LOST_DAMAGED] = { "they refer to a damaged part of a segment",
+			      "Restore the session from a copy, or record again." },
+	[OP_SKIPPED_IDLE] = { "the CPU was idle", NULL },
+	[OP_SKIPPED_FILTERED] = { "the image filter left them out",
+				  "To keep all samples: opcontrol --image=all" },
+	[OP_SKIPPED_OUTSIDE] = { "their tasks are outside the recorder's pid namespace",
+				 "Record on the host to see them." },
+	[OP_TASK_RECORDS_LOST] = { "records of tasks and mappings were lost",
+				   "Processes were read again from /proc; short ones may lack "
+				   "names. Raise `ulimit -l`." },
+	[OP_THROTTLES] = { "times, the kernel throttled sampling",
+			   "Use a larger event count, or raise "
+			   "kernel.perf_event_max_sample_rate." },
+	[OP_UNWATCHED_CPUS] = { "CPUs came online during the run and were not sampled",
+				"Start the profiler again." },
+};
+
+static const struct op_cause cut_causes[] = {
+	[OP_WHOLE] = { "whole", NULL },
+	[OP_CUT_NOT_RECORDED] = { "callers were not recorded", "Record with `operf --callgraph` or "
+							       "`opcontrol --callgraph=all`." },
+	[OP_CUT_DEPTH] = { "they reached the depth that was asked for",
+			   "For any depth: opcontrol --callgraph=all" },
+	[OP_CUT_COPY_FULL] = { "the stack was deeper than its copy",
+			       "Raise --stack-bytes (at most 65528), or build with "
+			       "-fno-omit-frame-pointer." },
+	[OP_CUT_NO_STACK] = { "the kernel could not copy the stack",
+			      "This is usual while a stack page faults in, and on a signal's own "
+			      "stack." },
+	[OP_CUT_NO_RULE] = { "the code has no unwind rules",
+			     "Build with -fasynchronous-unwind-tables; give assembly .cfi "
+			     "directives." },
+	[OP_CUT_BAD_RULE] = { "an unwind rule could not be followed",
+			      "Check the .cfi directives of the stack's outermost function." },
+	[OP_CUT_NO_FILE] = { "a binary could not be read in time",
+			     "Keep binaries in place and readable while they run." },
+	[OP_CUT_ANONYMOUS] = { "they reached generated code, which has no unwind rules",
+			       "There is no remedy in this release." },
+	[OP_CUT_UNMAPPED] = { "an address was in no known mapping",
+			      "Check the .cfi directives of the stack's outermost function." },
+	[OP_CUT_FOREIGN] = { "the code is of an architecture that cannot be unwound",
+			     "Profile an x86-64, 32-bit x86 or arm64 build." },
+	[OP_CUT_KERNEL_LIMIT] = { "the kernel gave only part of its own stack",
+				  "Raise kernel.perf_event_max_stack." },
+	[OP_CUT_DAMAGED] = { "their callers were in a damaged part of a segment",
+			     "Restore the session from a copy, or record again." },
+};
+
+const struct op_cause op_cause_of_shortfall = {
+	"each new process starts a fresh period, so short ones are missed, as are setuid programs",
+	"Record with --system-wide to see them.",
+};
+
+struct op_cause op_cause_of_tally(enum op_tally tally)
+{
+	return tally_causes[tally];
+}
+
+struct op_cause op_cause_of_cut(enum op_cut cut)
+{
+	if (cut < OP_COUNT(cut_causes))
+		return cut_causes[cut];
+	return (struct op_cause){ "of a cause that this release does not know",
+				  "Report with the release that recorded it." };
+}
+
+uint64_t op_lost_samples(const uint64_t tallies[OP_TALLIES])
+{
+	uint64_t lost = 0;
+	for (enum op_tally tally = 0; op_tally_is_loss(tally); tally++)
+		lost += tallies[tally];
+	return lost;
+}
+
+void op_warn_of_losses(const uint64_t tallies[OP_TALLIES], uint64_t recorded,
+		       const struct op_notices *notices)
+{
+	uint64_t taken = recorded + op_lost_samples(tallies);
+	for (enum op_tally tally = 0; tally < OP_TALLIES; tally++) {
+		const struct op_cause *cause = &tally_causes[tally];
+		if (op_tally_is_loss(tally) && tallies[tally] > taken / 10000)
+			op_notify(notices,
+				  "WARNING: %" PRIu64 " samples (%.2f%%) were lost: %s. %s",
+				  tallies[tally], 100.0 * (double)tallies[tally] / (double)taken,
+				  cause->what, cause->remedy);
+		else if (tally >= OP_TASK_RECORDS_LOST && tallies[tally])
+			op_notify(notices, "WARNING: %" PRIu64 " %s. %s", tallies[tally],
+				  cause->what, cause->remedy);
+	}
+}
+
+struct op_coverage op_coverage_of(const struct op_recording *recording, struct op_cpu_use use,
+				  uint64_t weight, uint64_t lost)
+{
+	const struct op_event *event = &recording->events.items[0];
+	struct op_coverage coverage = { .used = event->kernel ? use.total : use.user,
+					.sampled = weight + lost * event->count };
+	if (event->kind != OP_EVENT_TIMER || !event->user || !coverage.used)
+		return (struct op_coverage){ 0 };
+	coverage.uncertainty = 2 * TICK + 2 * event->count;
+	// User time is itself only sampled: allow three standard deviations.
+	if (!event->kernel)
+		coverage.uncertainty += (uint64_t)(1.5 * sqrt((double)use.total * TICK));
+	return coverage;
+}
+
+bool op_coverage_falls_short(const struct op_coverage *coverage)
+{
+	return coverage->sampled + coverage->uncertainty < coverage->used - coverage->used / 10;
+}
+
+void op_warn_of_shortfall(const struct op_coverage *coverage, const struct op_notices *notices)
+{
+	if (op_coverage_falls_short(coverage))
+		op_notify(
+			notices,
+			"warning: samples cover only %.0f%% of the %.2f s of CPU time used: %s. %s",
+			100.0 * (double)coverage->sampled / (double)coverage->used,
+			op_seconds(coverage->used), op_cause_of_shortfall.what,
+			op_cause_of_shortfall.remedy);
+}

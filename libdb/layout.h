@@ -1,0 +1,10 @@
+// The names in a session directory.
+#pragma once
+
+#define OP_SAMPLES_DIR "samples"
+#define OP_IMAGES_DIR "images"
+#define OP_CURRENT_SESSION "current"
+#define OP_PREVIOUS_SESSION "previous"
+#define OP_SEGMENT_SUFFIX ".seg"
+// After an image's store name: its separate debug file.
+#define OP_DEBUG_SUFFIX ".debug"

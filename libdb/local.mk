@@ -1,0 +1,16 @@
+noinst_LIBRARIES += %D%/libdb.a
+%C%_libdb_a_SOURCES = \
+	%D%/access.c %D%/access.h \
+	%D%/causes.c %D%/causes.h \
+	%D%/chunk.c %D%/chunk.h \
+	%D%/codec.h \
+	%D%/codec_names.c \
+	%D%/codec_samples.c \
+	%D%/image_prune.c \
+	%D%/image_store.c %D%/image_store.h \
+	%D%/layout.h \
+	%D%/model.h \
+	%D%/segment_reader.c %D%/segment_reader.h \
+	%D%/segment_writer.c %D%/segment_writer.h \
+	%D%/session_dir.c %D%/session_dir.h \
+	%D%/stack_table.c %D%/stack_table.h

@@ -1,0 +1,239 @@
+#include "libdb/segment_reader.h"
+
+#include <inttypes.h>
+
+#include "libutil/file.h"
+
+#define SEGMENT_LIMIT (2048 * OP_MIB)
+
+/** Decodes a payload. False when out of memory; bad input shows in the cursor. */
+typedef bool payload_decoder(struct op_segment *segment, struct op_cursor *in);
+
+void op_segment_free(struct op_segment *segment)
+{
+	if (!segment)
+		return;
+	op_segment_ids_release(&segment->header.replaces);
+	op_image_infos_release(&segment->images);
+	op_task_infos_release(&segment->tasks);
+	op_frames_release(&segment->frames);
+	op_nodes_release(&segment->nodes);
+	op_buffer_release(&segment->file);
+	op_chunks_release(&segment->chunks);
+	op_strings_release(&segment->strings);
+	free(segment);
+}
+
+static struct op_cursor open_payload(const struct op_chunk *chunk, struct op_buffer *payload)
+{
+	bool inflated = op_chunk_payload(chunk, payload);
+	return (struct op_cursor){ .data = payload->data,
+				   .size = payload->size,
+				   .overrun = !inflated };
+}
+
+static struct op_error *decode_each(struct op_segment *segment, enum op_chunk_type type,
+				    payload_decoder *decode)
+{
+	OP_SCOPED(op_buffer) payload = { 0 };
+	OP_VECTOR_FOR_EACH(chunk, &segment->chunks) {
+		if (chunk->type != type)
+			continue;
+		struct op_cursor in = open_payload(chunk, &payload);
+		OP_TRY_ALLOC(!payload.failed && decode(segment, &in));
+		segment->damaged_bytes += in.overrun ? chunk->stored.size : 0;
+	}
+	return NULL;
+}
+
+static bool decode_header(struct op_segment *segment, struct op_cursor *in)
+{
+	struct op_segment_header *header = &segment->header;
+	if (header->step_length) // This is the spare copy.
+		return true;
+	bool decoded = op_decode_header(in, header);
+	header->step_length = in->overrun ? 0 : header->step_length;
+	return decoded;
+}
+
+static bool decode_end(struct op_segment *segment, struct op_cursor *in)
+{
+	segment->cpu_use.user = op_cursor_varint(in);
+	segment->cpu_use.total = op_cursor_varint(in);
+	segment->is_complete = !in->overrun;
+	return true;
+}
+
+static struct op_error *refuse_as_newer(struct op_error *err)
+{
+	return op_error_advise(err, "Read it with the newer oprofile-ng that wrote it.");
+}
+
+static struct op_error *index_chunks(struct op_segment *segment, const char *name)
+{
+	struct op_cursor in = op_buffer_cursor(&segment->file);
+	uint32_t version = op_signature_read(&in);
+	if (version > OP_FORMAT_VERSION)
+		return refuse_as_newer(op_error_new(EPROTONOSUPPORT,
+						    "%s has format version %" PRIu32
+						    ", and this release reads up to version %d",
+						    name, version, OP_FORMAT_VERSION));
+	segment->damaged_bytes += version ? 0 : in.pos;
+
+	segment->span.start = UINT64_MAX;
+	while (!in.overrun && op_cursor_left(&in)) {
+		size_t start = in.pos;
+		struct op_chunk chunk;
+		enum op_chunk_status status = op_chunk_read(&in, &chunk);
+		if (status != OP_CHUNK_SOUND) {
+			segment->damaged_bytes +=
+				status == OP_CHUNK_CUT && segment->is_live ? 0 : in.pos - start;
+			continue;
+		}
+		if (chunk.type > OP_CHUNK_END && !chunk.may_skip)
+			return refuse_as_newer(op_error_new(EPROTONOSUPPORT,
+							    "%s has a chunk of type %" PRIu32
+							    ", which is of a newer format",
+							    name, chunk.type));
+		OP_TRY_ALLOC(op_chunks_push(&segment->chunks, chunk));
+		segment->span.start = OP_MIN(segment->span.start, chunk.span.start);
+		if (chunk.span.end >= segment->span.end) {
+			segment->span.end = chunk.span.end;
+			segment->span.wall_at_end = chunk.span.wall_at_end;
+		}
+	}
+	return NULL;
+}
+
+static bool has_writer(int fd)
+{
+	struct flock lock = { .l_type = F_RDLCK, .l_whence = SEEK_SET };
+	return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+struct op_error *op_segment_open(int fd, const char *name, struct op_segment **ret)
+{
+	OP_AUTO(op_segment) *segment = calloc(1, sizeof(*segment));
+	OP_TRY_ALLOC(segment);
+	// Asked first: a writer that ends meanwhile must not look as if it had died.
+	segment->is_live = has_writer(fd);
+	OP_TRY(op_read_all(fd, name, SEGMENT_LIMIT, &segment->file));
+	OP_TRY(index_chunks(segment, name));
+	OP_TRY(decode_each(segment, OP_CHUNK_HEADER, decode_header));
+	if (!segment->header.step_length)
+		return op_error_new(segment->is_live ? EAGAIN : EBADMSG,
+				    "%s is damaged or cut short: it has no sound segment header",
+				    name);
+	OP_TRY(decode_each(segment, OP_CHUNK_END, decode_end));
+	*ret = OP_TAKE(segment);
+	return NULL;
+}
+
+static bool keep_string(struct op_segment *segment, const char **text)
+{
+	*text = op_strings_keep(&segment->strings, *text);
+	return *text;
+}
+
+static bool decode_names(struct op_segment *segment, struct op_cursor *in)
+{
+	uint64_t at = op_cursor_varint(in);
+	for (uint64_t left = op_cursor_varint(in); left; left--, at++) {
+		struct op_image_info image = op_decode_image(in);
+		if ((in->overrun |= at >= OP_TABLE_LIMIT))
+			return true;
+		if (!op_image_infos_extend(&segment->images, at + 1) ||
+		    !keep_string(segment, &image.path) || !keep_string(segment, &image.store_name))
+			return false;
+		segment->images.items[at] = image;
+	}
+	at = op_cursor_varint(in);
+	for (uint64_t left = op_cursor_varint(in); left; left--, at++) {
+		struct op_task_info task = op_decode_task(in);
+		if ((in->overrun |= at >= OP_TABLE_LIMIT))
+			return true;
+		if (!op_task_infos_extend(&segment->tasks, at + 1) ||
+		    !keep_string(segment, &task.name) || !keep_string(segment, &task.cgroup))
+			return false;
+		segment->tasks.items[at] = task;
+	}
+	return true;
+}
+
+struct op_error *op_segment_read_names(struct op_segment *segment)
+{
+	return decode_each(segment, OP_CHUNK_NAMES, decode_names);
+}
+
+static bool decode_stacks(struct op_segment *segment, struct op_cursor *in)
+{
+	return op_decode_stacks(in, &segment->frames, &segment->nodes);
+}
+
+static bool has_image(const struct op_segment *segment, uint32_t image)
+{
+	return image < segment->images.count && segment->images.items[image].path;
+}
+
+static bool has_task(const struct op_segment *segment, uint32_t task)
+{
+	return task < segment->tasks.count && segment->tasks.items[task].name &&
+	       has_image(segment, segment->tasks.items[task].executable);
+}
+
+static bool has_node(const struct op_segment *segment, uint32_t node)
+{
+	return !op_is_root(node) && node - OP_CUT_ROOTS < segment->nodes.count &&
+	       op_node_at(&segment->nodes, node).frame != OP_MISSING;
+}
+
+static void cut_off_missing_nodes(struct op_segment *segment)
+{
+	OP_VECTOR_FOR_EACH(node, &segment->nodes) {
+		if (node->frame >= segment->frames.count ||
+		    !has_image(segment, segment->frames.items[node->frame].image))
+			node->frame = OP_MISSING;
+		if (!op_is_root(node->parent) && !has_node(segment, node->parent))
+			node->parent = OP_CUT_DAMAGED;
+	}
+}
+
+static void add_accounts(struct op_accounts *sum, const struct op_accounts *part)
+{
+	for (size_t i = 0; i < OP_TALLIES; i++)
+		sum->tallies[i] += part->tallies[i];
+	for (size_t i = 0; i < OP_MAX_EVENTS; i++)
+		op_event_time_add(&sum->times[i], &part->times[i]);
+}
+
+struct op_error *op_segment_read_entries(struct op_segment *segment, op_entry_visitor *visit,
+					 void *context)
+{
+	OP_TRY(decode_each(segment, OP_CHUNK_STACKS, decode_stacks));
+	cut_off_missing_nodes(segment);
+
+	const struct op_events *events = &segment->header.recording.events;
+	OP_SCOPED(op_buffer) payload = { 0 };
+	OP_SCOPED(op_entries) entries = { 0 };
+	OP_VECTOR_FOR_EACH(chunk, &segment->chunks) {
+		if (chunk->type != OP_CHUNK_ENTRIES)
+			continue;
+		struct op_cursor in = open_payload(chunk, &payload);
+		struct op_accounts accounts;
+		op_decode_accounts(&in, &accounts, events->count);
+		OP_TRY_ALLOC(!payload.failed && op_decode_entries(&in, &entries, events));
+		if (in.overrun) {
+			segment->damaged_bytes += chunk->stored.size;
+			continue;
+		}
+		add_accounts(&segment->accounts, &accounts);
+		OP_VECTOR_FOR_EACH(entry, &entries) {
+			if (has_task(segment, entry->key.task) &&
+			    has_node(segment, entry->key.stack))
+				OP_TRY(visit(context, entry));
+			else
+				segment->accounts.tallies[OP_LOST_DAMAGED] += entry->amount.count;
+		}
+	}
+	return NULL;
+}

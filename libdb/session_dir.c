@@ -1,0 +1,266 @@
+#include "libdb/session_dir.h"
+
+#include <inttypes.h>
+#include <sys/file.h>
+
+#include "libutil/file.h"
+
+#define WRITER_LOCK "writer.lock"
+#define STAGED_SESSION ".staged"
+#define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+struct op_session_dir {
+	char *path;
+	int fd, lock_fd;
+	struct op_access access;
+	bool is_staging;
+	bool is_unused; // We made the directory, and nothing has been recorded in it.
+};
+
+static struct op_error *advise_on_directory(struct op_error *err)
+{
+	return op_error_advise(
+		err, "Check its owner and free space, or choose another with --session-dir.");
+}
+
+static struct op_error *open_subdirectory(const struct op_session_dir *dir, int parent,
+					  const char *name, int *ret)
+{
+	bool is_new = mkdirat(parent, name, 0700) == 0;
+	OP_AUTO_FD int fd =
+		is_new || errno == EEXIST ? openat(parent, name, DIRECTORY_FLAGS | O_NOFOLLOW) : -1;
+	if (fd < 0 ||
+	    ((is_new || dir->access.is_enforced) &&
+	     !op_access_apply(&dir->access, fd, dir->access.directory_mode)) ||
+	    faccessat(fd, ".", W_OK, AT_EACCESS))
+		return advise_on_directory(
+			op_error_errno("cannot use the directory %s under %s", name, dir->path));
+	*ret = op_take_fd(&fd);
+	return NULL;
+}
+
+static int open_own_file(const struct op_session_dir *dir, int parent, const char *name, int flags,
+			 mode_t mode)
+{
+	flags |= O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+	OP_AUTO_FD int fd = openat(parent, name, flags | O_CREAT | O_EXCL, 0600);
+	bool is_new = fd >= 0;
+	if (!is_new && errno == EEXIST && !(flags & O_EXCL))
+		fd = openat(parent, name, flags);
+	struct stat status;
+	if (fd < 0 || fstat(fd, &status))
+		return -1;
+	if (!S_ISREG(status.st_mode) || status.st_nlink > 1) {
+		errno = EPERM; // It may be somebody else's file, planted here.
+		return -1;
+	}
+	return (is_new || dir->access.is_enforced) && !op_access_apply(&dir->access, fd, mode) ?
+		       -1 :
+		       op_take_fd(&fd);
+}
+
+static struct op_error *lock(struct op_session_dir *dir)
+{
+	dir->lock_fd = open_own_file(dir, dir->fd, WRITER_LOCK, O_RDWR, 0600);
+	if (dir->lock_fd >= 0 && flock(dir->lock_fd, LOCK_EX | LOCK_NB) == 0)
+		return NULL;
+	if (errno != EWOULDBLOCK)
+		return advise_on_directory(
+			op_error_errno("cannot write to the session directory %s", dir->path));
+	dir->is_unused = false;
+	return op_error_advise(
+		op_error_new(EBUSY, "another operf or oprofiled is recording in %s", dir->path),
+		"Let it finish, or choose another directory with --session-dir.");
+}
+
+struct op_error *op_session_dir_open(const char *path, const struct op_access *access,
+				     struct op_session_dir **ret)
+{
+	OP_AUTO(op_session_dir) *dir = malloc(sizeof(*dir));
+	OP_TRY_ALLOC(dir);
+	*dir = (struct op_session_dir){
+		.path = op_absolute_path(path), .fd = -1, .lock_fd = -1, .access = *access
+	};
+	bool is_new = dir->path && mkdir(dir->path, 0700) == 0;
+	if (is_new || (dir->path && errno == EEXIST))
+		dir->fd = open(dir->path, DIRECTORY_FLAGS | (is_new ? O_NOFOLLOW : 0));
+	// Anyone may look into the daemon's, to be told how to get further.
+	if (dir->fd < 0 ||
+	    (is_new && !op_access_apply(access, dir->fd,
+					access->is_enforced ? 0755 : access->directory_mode)))
+		return advise_on_directory(
+			op_error_errno("cannot use %s as the session directory", path));
+	OP_TRY(lock(dir));
+	dir->is_unused = is_new;
+	*ret = OP_TAKE(dir);
+	return NULL;
+}
+
+static struct op_error *drop_staged(struct op_session_dir *dir)
+{
+	OP_AUTO_FD int samples = -1;
+	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
+	return op_remove_tree(samples, STAGED_SESSION);
+}
+
+// An empty directory left behind would hide the daemon's sessions from reports.
+static void remove_unused(const struct op_session_dir *dir)
+{
+	op_error_free(op_remove_tree(dir->fd, OP_SAMPLES_DIR));
+	op_error_free(op_remove_tree(dir->fd, OP_IMAGES_DIR));
+	unlinkat(dir->fd, WRITER_LOCK, 0);
+	rmdir(dir->path);
+}
+
+void op_session_dir_free(struct op_session_dir *dir)
+{
+	if (!dir)
+		return;
+	if (dir->is_staging)
+		op_error_free(drop_staged(dir));
+	if (dir->is_staging && dir->is_unused)
+		remove_unused(dir);
+	op_close(&dir->lock_fd);
+	op_close(&dir->fd);
+	free(dir->path);
+	free(dir);
+}
+
+const char *op_session_dir_path(const struct op_session_dir *dir)
+{
+	return dir->path;
+}
+
+int op_session_dir_fd(const struct op_session_dir *dir)
+{
+	return dir->fd;
+}
+
+const struct op_access *op_session_dir_access(const struct op_session_dir *dir)
+{
+	return &dir->access;
+}
+
+struct op_error *op_session_dir_part(struct op_session_dir *dir, const char *name, int *ret)
+{
+	return open_subdirectory(dir, dir->fd, name, ret);
+}
+
+// By name each time: scripts remove and rename sessions under a running daemon.
+static struct op_error *open_session(struct op_session_dir *dir, const char *name, int *ret)
+{
+	OP_AUTO_FD int samples = -1;
+	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
+	return open_subdirectory(dir, samples, name, ret);
+}
+
+struct op_error *op_session_dir_new_segment(struct op_session_dir *dir, uint64_t wall,
+					    const struct op_segment_id *id, int *ret)
+{
+	OP_AUTO_FD int session = -1;
+	OP_TRY(open_session(dir, dir->is_staging ? STAGED_SESSION : OP_CURRENT_SESSION, &session));
+	struct op_cursor id_bytes = { .data = id->bytes, .size = sizeof(id->bytes) };
+	char name[64];
+	snprintf(name, sizeof(name), "%013" PRIu64 "-%08" PRIx32 OP_SEGMENT_SUFFIX,
+		 wall / OP_MILLISECOND, be32toh(op_cursor_u32(&id_bytes)));
+	*ret = open_own_file(dir, session, name, O_WRONLY | O_APPEND | O_EXCL,
+			     dir->access.file_mode);
+	if (*ret < 0)
+		return advise_on_directory(
+			op_error_errno("cannot make a segment in %s", dir->path));
+	// Without the lock, a reader merely takes the segment for an incomplete one.
+	fcntl(*ret, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK, .l_whence = SEEK_SET });
+	return NULL;
+}
+
+struct op_error *op_session_dir_open_log(struct op_session_dir *dir, const char *name, int *ret)
+{
+	OP_AUTO_FD int samples = -1;
+	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
+	*ret = open_own_file(dir, samples, name, O_WRONLY | O_APPEND, dir->access.file_mode);
+	return *ret < 0 ? advise_on_directory(op_error_errno(
+				  "cannot write %s/" OP_SAMPLES_DIR "/%s", dir->path, name)) :
+			  NULL;
+}
+
+struct op_error *op_session_dir_stage(struct op_session_dir *dir)
+{
+	OP_TRY(drop_staged(dir));
+	dir->is_staging = true;
+	return NULL;
+}
+
+static struct op_error *append_staged(struct op_session_dir *dir)
+{
+	OP_AUTO_FD int staged = -1;
+	OP_AUTO_FD int current = -1;
+	OP_SCOPED(op_strings) names = { 0 };
+	OP_TRY(open_session(dir, STAGED_SESSION, &staged));
+	OP_TRY(open_session(dir, OP_CURRENT_SESSION, &current));
+	OP_TRY(op_list_directory(staged, ".", &names));
+	OP_VECTOR_FOR_EACH(name, &names.list)
+		if (renameat(staged, *name, current, *name))
+			return op_error_errno("cannot add to the current session");
+	return drop_staged(dir);
+}
+
+static struct op_error *rotate_sessions(struct op_session_dir *dir)
+{
+	OP_AUTO_FD int samples = -1;
+	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
+	if (faccessat(samples, OP_CURRENT_SESSION, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
+		OP_TRY(op_remove_tree(samples, OP_PREVIOUS_SESSION));
+		if (renameat(samples, OP_CURRENT_SESSION, samples, OP_PREVIOUS_SESSION))
+			return op_error_errno("cannot rename the current session");
+	}
+	return renameat(samples, STAGED_SESSION, samples, OP_CURRENT_SESSION) ?
+		       op_error_errno("cannot start the current session") :
+		       NULL;
+}
+
+struct op_error *op_session_dir_commit(struct op_session_dir *dir, bool append)
+{
+	OP_TRY(advise_on_directory(op_error_within(
+		append ? append_staged(dir) : rotate_sessions(dir), "%s", dir->path)));
+	dir->is_staging = false;
+	return NULL;
+}
+
+struct op_error *op_session_dir_reset(struct op_session_dir *dir)
+{
+	OP_AUTO_FD int current = -1;
+	OP_SCOPED(op_strings) names = { 0 };
+	OP_TRY(open_session(dir, OP_CURRENT_SESSION, &current));
+	OP_TRY(op_list_directory(current, ".", &names));
+	OP_VECTOR_FOR_EACH(name, &names.list) {
+		bool is_originals = strcmp(*name, "{root}") == 0 || strcmp(*name, "{kern}") == 0 ||
+				    strcmp(*name, "stats") == 0;
+		if (is_originals || op_ends_with(*name, OP_SEGMENT_SUFFIX))
+			OP_TRY(advise_on_directory(op_remove_tree(current, *name)));
+	}
+	return NULL;
+}
+
+struct op_error *op_session_dir_save(struct op_session_dir *dir, const char *name)
+{
+	// In a profile spec, a session that starts with a dot is a path.
+	if (!*name || *name == '.' || strchr(name, '/'))
+		return op_error_advise(
+			op_error_new(EINVAL, "a session cannot be named \"%s\"", name),
+			"Choose a name with no slash and no leading dot.");
+	OP_AUTO_FD int samples = -1;
+	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
+	if (faccessat(samples, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+		return op_error_advise(
+			op_error_new(EEXIST, "the session %s already exists in %s/" OP_SAMPLES_DIR,
+				     name, dir->path),
+			"Choose another name, or remove that directory.");
+	if (renameat(samples, OP_CURRENT_SESSION, samples, name) == 0)
+		return NULL;
+	if (errno == ENOENT)
+		return op_error_advise(op_error_new(ENOENT,
+						    "there is no current session in %s to save",
+						    dir->path),
+				       "Record one first, with `opcontrol --start`.");
+	return advise_on_directory(op_error_errno("cannot save the session as %s", name));
+}
