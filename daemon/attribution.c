@@ -1,0 +1,202 @@
+#include "daemon/attribution.h"
+
+// How long after a sample its task may turn out to have been inside execve or exit.
+#define TEARDOWN_TIME (100 * OP_MILLISECOND)
+#define LOADING_TIME OP_SECOND
+
+struct look_up {
+	const struct op_attributor *attributor;
+	const struct op_sample_context *context;
+	bool must_answer;
+};
+
+static bool has_user_context(const struct op_task *task, const struct op_sample *sample)
+{
+	if (!sample->in_kernel)
+		return true;
+	const struct op_process *process = task->process;
+	if (!sample->has_user_state || task->has_exited || process->stage == OP_STAGE_LOADING)
+		return false;
+	if (!sample->user.arch)
+		return true;
+	// The kernel's helper threads in a process, such as io_uring's, have a pc of 0.
+	uint64_t pc = sample->user.registers.values[sample->user.arch->pc];
+	// Until the very end of an exec, the registers are those of a program that is gone.
+	return pc && (process->stage == OP_STAGE_RUNNING ||
+		      (sample->user.stack_size && op_address_space_find(process->space, pc)));
+}
+
+bool op_sample_context_of(struct op_process_table *processes, const struct op_record *record,
+			  struct op_sample_context *ret)
+{
+	struct op_task *task = op_process_table_task(processes, record);
+	if (!task)
+		return false;
+	if (!record->sample.in_kernel)
+		task->process->stage = OP_STAGE_RUNNING;
+	*ret = (struct op_sample_context){
+		.record = record,
+		.task = task,
+		.space = task->process->space,
+		.kernel_space = processes->kernel_space,
+		.kernel = processes->kernel,
+		.has_user_context = has_user_context(task, &record->sample),
+	};
+	return true;
+}
+
+static struct op_image *bind_image(const struct look_up *look_up, struct op_binding *binding)
+{
+	const struct op_record *record = look_up->context->record;
+	return op_image_table_bind(look_up->attributor->images, binding, record->pid, record->tid,
+				   look_up->must_answer);
+}
+
+static bool find_code(const struct look_up *look_up, bool in_kernel, uint64_t address,
+		      struct op_code *ret)
+{
+	const struct op_region *region = op_address_space_find(
+		in_kernel ? look_up->context->kernel_space : look_up->context->space, address);
+	if (!region) {
+		*ret = (struct op_code){ .image = op_image_table_nowhere(
+						 look_up->attributor->images, in_kernel),
+					 .without_tables = OP_CUT_UNMAPPED };
+		return true;
+	}
+	struct op_image *image = bind_image(look_up, region->binding);
+	if (!image)
+		return false;
+	bool is_generated = !image->info.fault && !image->is_loading;
+	*ret = (struct op_code){
+		.image = image,
+		.offset = address - region->start + region->offset,
+		.image_serial = image->serial,
+		.tables = image->tables,
+		.without_tables = is_generated ? OP_CUT_ANONYMOUS : OP_CUT_NO_FILE,
+		.was_entered = region->was_entered,
+	};
+	return true;
+}
+
+static bool find_user_code(void *look_up, uint64_t address, struct op_code *ret)
+{
+	return find_code(look_up, false, address, ret);
+}
+
+static enum op_verdict add_frame(const struct look_up *look_up, bool in_kernel, uint64_t address,
+				 bool is_return, struct op_stack *stack)
+{
+	struct op_code code;
+	if (!find_code(look_up, in_kernel, address - is_return, &code))
+		return OP_AWAITS_IMAGE;
+	return op_live_frames_push(
+		       &stack->frames,
+		       (struct op_live_frame){ code.image, code.offset + is_return, is_return }) ?
+		       OP_ATTRIBUTED :
+		       OP_NO_MEMORY_TO_ATTRIBUTE;
+}
+
+static enum op_verdict add_kernel_frames(const struct look_up *look_up, size_t most_frames,
+					 struct op_stack *stack)
+{
+	const struct op_sample *sample = &look_up->context->record->sample;
+	const struct op_chain *chain = &sample->kernel_chain;
+	enum op_verdict verdict = add_frame(look_up, true, sample->address, false, stack);
+	for (size_t i = 1; i < OP_MIN(chain->count, most_frames) && verdict == OP_ATTRIBUTED; i++)
+		verdict = add_frame(look_up, true, op_chain_at(chain, i), true, stack);
+	if (chain->count > most_frames)
+		stack->cut = OP_CUT_DEPTH;
+	else if (!chain->count || sample->kernel_chain_is_cut)
+		stack->cut = OP_CUT_KERNEL_LIMIT;
+	return verdict;
+}
+
+static enum op_verdict add_user_frames(struct look_up *look_up, size_t most_frames,
+				       struct op_stack *stack)
+{
+	const struct op_record *record = look_up->context->record;
+	const struct op_sample *sample = &record->sample;
+	if (!sample->user.arch) {
+		stack->cut = sample->has_user_state ? OP_CUT_FOREIGN : OP_CUT_NO_STACK;
+		return sample->in_kernel ? OP_ATTRIBUTED :
+					   add_frame(look_up, false, sample->address, false, stack);
+	}
+	// The kernel frees an address space before it announces the exec or the exit.
+	if (sample->in_kernel && !sample->user.stack_size) {
+		const struct op_task *task = look_up->context->task;
+		if (task->has_exited || task->process->is_replaced)
+			return OP_ATTRIBUTED;
+		if (look_up->attributor->now < record->time + TEARDOWN_TIME &&
+		    !look_up->must_answer)
+			return OP_AWAITS_RECORDS;
+	}
+	struct op_code_finder finder = { find_user_code, look_up };
+	enum op_unwind_result result =
+		op_unwind(look_up->attributor->rules, &finder, &sample->user, most_frames, stack);
+	return result == OP_UNWOUND	     ? OP_ATTRIBUTED :
+	       result == OP_UNWIND_NOT_READY ? OP_AWAITS_IMAGE :
+					       OP_NO_MEMORY_TO_ATTRIBUTE;
+}
+
+static enum op_verdict build_stack(struct look_up *look_up, struct op_stack *stack)
+{
+	const struct op_sample *sample = &look_up->context->record->sample;
+	uint32_t callers = look_up->attributor->settings->callers;
+	size_t most_frames = (size_t)callers + 1;
+	stack->frames.count = 0;
+	stack->cut = callers ? OP_WHOLE : OP_CUT_NOT_RECORDED;
+	if (!callers)
+		return add_frame(look_up, sample->in_kernel, sample->address, false, stack);
+	enum op_verdict verdict =
+		sample->in_kernel ? add_kernel_frames(look_up, most_frames, stack) : OP_ATTRIBUTED;
+	if (verdict != OP_ATTRIBUTED || stack->cut != OP_WHOLE ||
+	    !look_up->context->has_user_context)
+		return verdict;
+	return add_user_frames(look_up, most_frames, stack);
+}
+
+static bool is_listed(const struct op_settings *settings, const struct op_binding *binding)
+{
+	if (!binding)
+		return false;
+	const char *path = binding->mapping.kind == OP_IMAGE_KERNEL && settings->vmlinux ?
+				   settings->vmlinux :
+				   binding->mapping.path;
+	return op_strings_has(&settings->images, path) ||
+	       op_strings_has(&settings->images, op_base_name(path));
+}
+
+static bool passes_filter(const struct op_settings *settings,
+			  const struct op_sample_context *context)
+{
+	if (!settings->images.list.count)
+		return true;
+	const struct op_sample *sample = &context->record->sample;
+	const struct op_region *region = op_address_space_find(
+		sample->in_kernel ? context->kernel_space : context->space, sample->address);
+	return is_listed(settings, context->task->process->executable) ||
+	       (region && is_listed(settings, region->binding));
+}
+
+enum op_verdict op_attribute(const struct op_attributor *attributor,
+			     const struct op_sample_context *context, bool must_answer,
+			     struct op_attribution *ret)
+{
+	const struct op_process *process = context->task->process;
+	bool is_being_loaded = !process->executable && process->stage == OP_STAGE_LOADING &&
+			       !context->task->has_exited;
+	if (is_being_loaded && attributor->now < context->record->time + LOADING_TIME &&
+	    !must_answer)
+		return OP_AWAITS_RECORDS;
+	if (!passes_filter(attributor->settings, context))
+		return OP_FILTERED_OUT;
+
+	struct look_up look_up = { attributor, context, must_answer };
+	struct op_binding *executable =
+		process->is_kernel_thread ? context->kernel : process->executable;
+	ret->application = executable ? bind_image(&look_up, executable) : NULL;
+	// Go on regardless, so that the files of the stack are opened at the same time.
+	enum op_verdict verdict = build_stack(&look_up, &ret->stack);
+	return verdict == OP_ATTRIBUTED && executable && !ret->application ? OP_AWAITS_IMAGE :
+									     verdict;
+}

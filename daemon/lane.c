@@ -1,0 +1,152 @@
+#include "daemon/lane.h"
+
+#include <inttypes.h>
+
+#define WAITING_LIMIT (32 * OP_MIB)
+
+static void trace_sample(const struct op_lane *lane, const struct op_record *record)
+{
+	const struct op_stack *stack = &lane->scratch.stack;
+	OP_VECTOR_FOR_EACH(frame, &stack->frames) {
+		const char *path = frame->image->info.path;
+		if (frame == stack->frames.items)
+			OP_TRACE(lane->trace, OP_TRACE_SAMPLES | OP_TRACE_STACKS,
+				 "sample of thread %" PRIu32 " on CPU %" PRIu32 " in %s+0x%" PRIx64,
+				 record->tid, record->sample.cpu, path, frame->offset);
+		else
+			OP_TRACE(lane->trace, OP_TRACE_STACKS, "  called from %s+0x%" PRIx64, path,
+				 frame->offset);
+	}
+}
+
+static void trace_record(const struct op_lane *lane, const struct op_record *record)
+{
+	if (record->type == OP_RECORD_MAPPING)
+		OP_TRACE(lane->trace, OP_TRACE_RECORDS, "process %" PRIu32 " maps %s", record->pid,
+			 record->mapping.path);
+	else if (record->type == OP_RECORD_FORK)
+		OP_TRACE(lane->trace, OP_TRACE_RECORDS,
+			 "thread %" PRIu32 " starts in process %" PRIu32, record->tid, record->pid);
+	else if (record->type == OP_RECORD_EXEC || record->type == OP_RECORD_NAME)
+		OP_TRACE(lane->trace, OP_TRACE_RECORDS, "thread %" PRIu32 " %s \"%s\"", record->tid,
+			 record->type == OP_RECORD_EXEC ? "execs" : "is named", record->name);
+	else if (record->type == OP_RECORD_EXIT)
+		OP_TRACE(lane->trace, OP_TRACE_RECORDS, "thread %" PRIu32 " ends", record->tid);
+}
+
+static bool must_wait(enum op_verdict verdict)
+{
+	return verdict == OP_AWAITS_IMAGE || verdict == OP_AWAITS_RECORDS;
+}
+
+static struct op_error *try_sample(struct op_lane *lane, const struct op_sample_context *context,
+				   bool must_answer, enum op_verdict *verdict)
+{
+	*verdict = op_attribute(&lane->attributor, context, must_answer, &lane->scratch);
+	OP_TRY_ALLOC(*verdict != OP_NO_MEMORY_TO_ATTRIBUTE);
+	if (*verdict == OP_FILTERED_OUT)
+		op_journal_tally(lane->journal, OP_SKIPPED_FILTERED, 1);
+	if (*verdict != OP_ATTRIBUTED)
+		return NULL;
+	if (lane->trace->topics)
+		trace_sample(lane, context->record);
+	return op_journal_add(lane->journal, context->record, context->task,
+			      lane->scratch.application, &lane->scratch.stack);
+}
+
+static struct op_error *try_again(struct op_lane *lane, struct op_waiting_sample *sample,
+				  bool must_answer)
+{
+	OP_TRY(try_sample(lane, &sample->context, must_answer, &sample->reason));
+	if (must_answer || !must_wait(sample->reason))
+		op_waiting_remove(&lane->waiting, sample);
+	return NULL;
+}
+
+struct op_error *op_lane_retry(struct op_lane *lane, bool has_news)
+{
+	for (struct op_waiting_sample *sample = TAILQ_FIRST(&lane->waiting.samples), *next; sample;
+	     sample = next) {
+		next = TAILQ_NEXT(sample, link);
+		if (has_news || sample->reason != OP_AWAITS_IMAGE)
+			OP_TRY(try_again(lane, sample, false));
+	}
+	return NULL;
+}
+
+bool op_lane_waits(const struct op_lane *lane, uint64_t time)
+{
+	const struct op_waiting_sample *sample;
+	TAILQ_FOREACH(sample, &lane->waiting.samples, link)
+		if (sample->record.time <= time)
+			return true;
+	return false;
+}
+
+static struct op_error *make_room_to_wait(struct op_lane *lane)
+{
+	if (lane->waiting.bytes <= WAITING_LIMIT)
+		return NULL;
+	// In a long drain, files may have become ready since it began.
+	bool has_news;
+	OP_TRY(op_image_table_collect(lane->attributor.images, &has_news));
+	if (has_news)
+		OP_TRY(op_lane_retry(lane, true));
+	while (lane->waiting.bytes > WAITING_LIMIT)
+		OP_TRY(try_again(lane, TAILQ_FIRST(&lane->waiting.samples), true));
+	return NULL;
+}
+
+static struct op_error *take_sample(struct op_lane *lane, const struct op_record *record)
+{
+	struct op_sample_context context;
+	enum op_verdict verdict;
+	OP_TRY_ALLOC(op_sample_context_of(lane->processes, record, &context));
+	OP_TRY(try_sample(lane, &context, false, &verdict));
+	if (!must_wait(verdict))
+		return NULL;
+	OP_TRY_ALLOC(op_waiting_add(&lane->waiting, &context, verdict));
+	return make_room_to_wait(lane);
+}
+
+static struct op_error *take(struct op_sink *sink, const struct op_record *record)
+{
+	struct op_lane *lane = OP_CONTAINER(sink, struct op_lane, sink);
+	switch (record->type) {
+	case OP_RECORD_SAMPLE:
+		return take_sample(lane, record);
+	case OP_RECORD_TALLY:
+		op_journal_tally(lane->journal, record->tally.cause, record->tally.count);
+		return NULL;
+	case OP_RECORD_EVENT_TIME:
+		op_journal_add_time(lane->journal, record->event_time.event,
+				    &record->event_time.since_last);
+		return NULL;
+	case OP_RECORD_PROGRESS:
+		lane->attributor.now = record->time;
+		return op_journal_advance(lane->journal, record->time, record->wall_time);
+	default:
+		trace_record(lane, record);
+		return op_process_table_apply(lane->processes, record);
+	}
+}
+
+void op_lane_init(struct op_lane *lane, struct op_source *source,
+		  struct op_process_table *processes, const struct op_trace *trace)
+{
+	*lane = (struct op_lane){ .sink.take = take,
+				  .source = source,
+				  .attributor.rules = &lane->rules,
+				  .processes = processes,
+				  .trace = trace };
+	op_waiting_init(&lane->waiting);
+}
+
+void op_lane_release(struct op_lane *lane)
+{
+	op_source_free(lane->source);
+	op_waiting_release(&lane->waiting);
+	op_rule_cache_release(&lane->rules);
+	op_journal_free(lane->journal);
+	op_live_frames_release(&lane->scratch.stack.frames);
+}

@@ -1,0 +1,44 @@
+noinst_LIBRARIES += %D%/librecorder.a
+%C%_librecorder_a_SOURCES = \
+	%D%/attribution.c %D%/attribution.h \
+	%D%/journal.c %D%/journal.h \
+	%D%/lane.c %D%/lane.h \
+	%D%/protocol.c %D%/protocol.h \
+	%D%/recorder.c %D%/recorder.h \
+	%D%/run_log.c %D%/run_log.h \
+	%D%/server.c %D%/server.h \
+	%D%/service.c %D%/service.h \
+	%D%/trace.c %D%/trace.h \
+	%D%/waiting.c %D%/waiting.h \
+	%D%/process/address_space.c %D%/process/address_space.h \
+	%D%/process/image.c %D%/process/image.h \
+	%D%/process/image_keeper.c %D%/process/image_keeper.h \
+	%D%/process/image_table.c %D%/process/image_table.h \
+	%D%/process/process_table.c %D%/process/process_table.h \
+	%D%/source/kallsyms.c %D%/source/kallsyms.h \
+	%D%/source/live_files.c %D%/source/live_files.h \
+	%D%/source/live_host.c %D%/source/live_host.h \
+	%D%/source/live_kernel.c %D%/source/live_kernel.h \
+	%D%/source/live_maps.c %D%/source/live_maps.h \
+	%D%/source/live_tasks.c %D%/source/live_tasks.h \
+	%D%/source/perf_attr.c %D%/source/perf_attr.h \
+	%D%/source/perf_decode.c %D%/source/perf_decode.h \
+	%D%/source/perf_events.c %D%/source/perf_events.h \
+	%D%/source/perf_probe.c %D%/source/perf_probe.h \
+	%D%/source/perf_registers.c %D%/source/perf_registers.h \
+	%D%/source/perf_ring.c %D%/source/perf_ring.h \
+	%D%/source/perf_source.c %D%/source/perf_source.h \
+	%D%/source/record.h \
+	%D%/source/source.c %D%/source/source.h \
+	%D%/source/task_watch.c %D%/source/task_watch.h \
+	%D%/unwind/arch.c %D%/unwind/arch.h \
+	%D%/unwind/expression.c %D%/unwind/expression.h \
+	%D%/unwind/rule.c %D%/unwind/rule.h \
+	%D%/unwind/snapshot.h \
+	%D%/unwind/tables.c %D%/unwind/tables.h \
+	%D%/unwind/unwinder.c %D%/unwind/unwinder.h
+
+bin_PROGRAMS += bin/oprofiled
+bin_oprofiled_SOURCES = \
+	%D%/oprofiled.c
+bin_oprofiled_LDADD = $(daemon_libs)

@@ -1,0 +1,190 @@
+// oprofiled: the daemon that records the whole system.
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include "daemon/server.h"
+#include "libutil/cli.h"
+
+#define PROGRAM "oprofiled"
+
+enum {
+	OPTION_EVENTS = OP_SETTING_END,
+	OPTION_VERBOSE,
+	OPTION_PAUSED,
+	OPTION_FOREIGN,
+	OPTION_SEPARATE = 0x100, // Plus the bit of enum op_separation.
+};
+
+static const struct poptOption options[] = {
+	{ "session-dir", 0, POPT_ARG_STRING, NULL, OP_SET_SESSION_DIR, "where samples go", "DIR" },
+	{ "events", 'e', POPT_ARG_STRING, NULL, OPTION_EVENTS,
+	  "name:code:counter:count:mask:kernel:user, ... or empty for the default", "LIST" },
+	{ "vmlinux", 'k', POPT_ARG_STRING, NULL, OP_SET_VMLINUX, "the uncompressed kernel",
+	  "FILE" },
+	{ "no-vmlinux", 0, POPT_ARG_NONE, NULL, OP_SET_NO_VMLINUX, "name the kernel from kallsyms",
+	  NULL },
+	{ "kernel-range", 'r', POPT_ARG_STRING, NULL, OP_SET_KERNEL_RANGE,
+	  "the kernel's text, if kallsyms hides it", "START,END" },
+	{ "separate-lib", 0, POPT_ARG_STRING, NULL, OPTION_SEPARATE + OP_SEPARATE_LIB,
+	  "show libraries under their application", "0|1" },
+	{ "separate-kernel", 0, POPT_ARG_STRING, NULL, OPTION_SEPARATE + OP_SEPARATE_KERNEL,
+	  "show the kernel there too", "0|1" },
+	{ "separate-thread", 0, POPT_ARG_STRING, NULL, OPTION_SEPARATE + OP_SEPARATE_THREAD,
+	  "show threads apart", "0|1" },
+	{ "separate-cpu", 0, POPT_ARG_STRING, NULL, OPTION_SEPARATE + OP_SEPARATE_CPU,
+	  "show CPUs apart", "0|1" },
+	{ "image", 0, POPT_ARG_STRING, NULL, OP_SET_IMAGE, "keep only these binaries' samples",
+	  "LIST" },
+	{ "callgraph", 0, POPT_ARG_STRING, NULL, OP_SET_CALLGRAPH, "how many callers to record",
+	  "N|all" },
+	{ "stack-bytes", 0, POPT_ARG_STRING, NULL, OP_SET_STACK_BYTES,
+	  "how much stack each sample brings", "N" },
+	{ "paused", 0, POPT_ARG_NONE, NULL, OPTION_PAUSED, "start with sampling off", NULL },
+	{ "verbose", 'V', POPT_ARG_STRING, NULL, OPTION_VERBOSE, "log these topics", "LIST" },
+	{ "xen-image", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_FOREIGN, NULL,
+	  NULL },
+	{ "xen-range", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_FOREIGN, NULL,
+	  NULL },
+	{ "ext-feature", 'x', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_FOREIGN, NULL,
+	  NULL },
+	OP_CLI_COMMON_OPTIONS('?', 0),
+	POPT_TABLEEND
+};
+
+struct request {
+	struct op_settings settings;
+	unsigned int trace_topics;
+	bool has_events, is_paused;
+};
+
+static void request_release(struct request *request)
+{
+	op_settings_release(&request->settings);
+}
+
+// The code and the counter were the old driver's business.
+static struct op_error *take_events(struct request *request, const char *list)
+{
+	OP_SCOPED(op_strings) entries = { 0 };
+	OP_TRY_ALLOC(op_strings_split(&entries, list));
+	request->has_events = true;
+	OP_VECTOR_FOR_EACH(entry, &entries.list) {
+		int name_end = 0, count_at = 0, end = 0;
+		sscanf(*entry, "%*[^:]%n:%*[^:]:%*[^:]:%n%*[^:]:%*[^:]:%*[^:]:%*[^:]%n", &name_end,
+		       &count_at, &end);
+		if (!end)
+			return op_error_advise(op_error_new(EINVAL, "bad event %s", *entry),
+					       "Give name:code:counter:count:mask:kernel:user, or "
+					       "use `opcontrol --start`.");
+		OP_AUTO_FREE char *spec = op_format("%.*s:%s", name_end, *entry, *entry + count_at);
+		OP_TRY_ALLOC(spec);
+		OP_TRY(op_settings_set(&request->settings, OP_SET_EVENT, spec));
+	}
+	return NULL;
+}
+
+static struct op_error *take_option(void *context, const struct poptOption *option,
+				    const char *value)
+{
+	struct request *request = context;
+	if (option->val > OPTION_SEPARATE) {
+		uint64_t on;
+		unsigned int bit = option->val - OPTION_SEPARATE;
+		OP_TRY(op_parse_number(option->longName, value, 0, 1, &on));
+		request->settings.separation |=
+			on * (bit == OP_SEPARATE_KERNEL ? bit | OP_SEPARATE_LIB : bit);
+		return NULL;
+	}
+	switch (option->val) {
+	case OPTION_EVENTS:
+		return take_events(request, value);
+	case OPTION_VERBOSE:
+		return op_trace_parse(value, &request->trace_topics);
+	case OPTION_PAUSED:
+		request->is_paused = true;
+		return NULL;
+	case OPTION_FOREIGN:
+		return op_error_advise(
+			op_error_new(
+				ENOTSUP,
+				"--%s is not supported: there is no sampling of Xen or by AMD IBS",
+				option->longName),
+			"Leave it out.");
+	default:
+		return op_settings_set(&request->settings, option->val, value);
+	}
+}
+
+// Let go of the caller's terminal and pipes, and let the parent return.
+static void report_ready(int ready)
+{
+	OP_AUTO_FD int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	for (int fd = STDIN_FILENO; null >= 0 && fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+	if (chdir("/") == 0)
+		dprintf(ready, "ready");
+	close(ready);
+}
+
+static int serve(struct request *request, int ready)
+{
+	OP_SCOPED(op_service) service;
+	OP_SCOPED(op_server) server = { 0 };
+	struct op_notices to_stderr = op_cli_notices(PROGRAM);
+	setsid();
+	umask(022);
+	struct op_error *err = op_service_open(&service, &request->settings);
+	service.trace_topics = request->trace_topics;
+	service.listener = &to_stderr;
+	if (!err)
+		err = op_server_open(&server, &service);
+	if (!err && !request->is_paused)
+		err = op_service_start(&service);
+	if (err)
+		return op_cli_finish(PROGRAM, err);
+	service.listener = NULL;
+	report_ready(ready);
+	op_server_run(&server);
+	return server.was_terminated;
+}
+
+static int detach(struct request *request)
+{
+	closefrom(STDERR_FILENO + 1);
+	int ready[2];
+	pid_t child = pipe2(ready, O_CLOEXEC) ? -1 : fork();
+	if (child < 0)
+		return op_cli_finish(PROGRAM,
+				     op_error_advise(op_error_errno("cannot detach"),
+						     "Check the limits that `ulimit -a` shows."));
+	close(ready[child ? 1 : 0]);
+	if (!child)
+		return serve(request, ready[1]);
+	char byte;
+	if (read(ready[0], &byte, 1) == 1)
+		return EXIT_SUCCESS;
+	waitpid(child, NULL, 0);
+	return EXIT_FAILURE;
+}
+
+int main(int argc, const char **argv)
+{
+	OP_SCOPED(request) request = { 0 };
+	OP_SCOPED(op_cli) cli = { .program = PROGRAM,
+				  .synopsis = "--events=LIST [OPTION...]",
+				  .options = options,
+				  .take = take_option,
+				  .context = &request };
+	struct op_error *err = op_cli_parse(&cli, argc, argv);
+	if (err || cli.answered)
+		return op_cli_finish(PROGRAM, err);
+	if (cli.operands.list.count)
+		err = op_error_new(EINVAL, "%s is not an option", cli.operands.list.items[0]);
+	else if (!request.has_events)
+		err = op_error_new(EINVAL, "--events is missing");
+	if (err)
+		return op_cli_finish(PROGRAM,
+				     op_error_advise(err, "Start the daemon with `opcontrol "
+							  "--start`, or see `oprofiled --help`."));
+	return detach(&request);
+}

@@ -1,0 +1,151 @@
+#include "daemon/process/image_keeper.h"
+
+// One cause, such as a full disk, fails them all.
+#define MOST_WARNINGS 3
+
+struct keep_job {
+	struct op_job job;
+	struct op_image_keeper *keeper; // Only for finish().
+	const struct op_source_ops *source;
+	struct op_image_store store;
+	struct op_strings strings;
+	struct op_mapping mapping; // Of a file, only the kind, the path and the build id.
+	const char *store_name;
+
+	int fd;
+	struct op_file_id id;
+	struct op_debug_link link;
+	uint32_t tid;
+
+	struct op_error *err;
+};
+
+static struct op_error *copy_unless_kept(const struct keep_job *job, const char *name,
+					 const char *path, int fd, const struct op_file_id *id)
+{
+	bool is_shared = job->mapping.kind == OP_IMAGE_VDSO ||
+			 job->source->may_open(&job->store.access.reader, path, fd);
+	return op_image_store_reuse(&job->store, name, is_shared) ?
+		       NULL :
+		       op_image_store_copy(&job->store, name, fd, id, is_shared);
+}
+
+// Under /usr, debug files come from packages, and reports find them by build id.
+static struct op_error *keep_debug_file(const struct keep_job *job)
+{
+	if (!*job->link.name || op_starts_with(job->mapping.path, "/usr/"))
+		return NULL;
+	OP_SCOPED(op_strings) places = { 0 };
+	OP_AUTO_FREE char *name = op_format("%s" OP_DEBUG_SUFFIX, job->store_name);
+	OP_TRY_ALLOC(name && op_debug_link_places(&job->link, job->mapping.path, &places));
+	OP_VECTOR_FOR_EACH(place, &places.list) {
+		OP_AUTO_FD int fd = job->source->open_path(*place, job->tid);
+		struct stat status;
+		if (fd < 0 || fstat(fd, &status) || (uint64_t)status.st_size > OP_KEPT_FILE_LIMIT ||
+		    !op_debug_link_matches(&job->link, &job->mapping.build_id, fd))
+			continue;
+		struct op_file_id id = op_file_id_of(&status);
+		return op_error_within(copy_unless_kept(job, name, *place, fd, &id),
+				       "its debug file %s", *place);
+	}
+	return NULL;
+}
+
+static struct op_error *keep(const struct keep_job *job)
+{
+	if (!op_image_is_kernel(job->mapping.kind)) {
+		OP_TRY(copy_unless_kept(job, job->store_name, job->mapping.path, job->fd,
+					&job->id));
+		return keep_debug_file(job);
+	}
+	if (op_image_store_reuse(&job->store, job->store_name, true))
+		return NULL;
+	OP_SCOPED(op_buffer) symbols = { 0 };
+	OP_TRY(job->source->read_symbols(&job->mapping, &symbols));
+	return op_image_store_write(&job->store, job->store_name, &symbols);
+}
+
+static void run_keep(struct op_job *base)
+{
+	struct keep_job *job = OP_CONTAINER(base, struct keep_job, job);
+	job->err = keep(job);
+	op_close(&job->fd);
+}
+
+static void warn(struct op_image_keeper *keeper, const struct op_mapping *mapping,
+		 const char *cause)
+{
+	if (++keeper->failures > MOST_WARNINGS)
+		return;
+	op_notify(keeper->notices, "warning: %s is not kept with the session: %s. %s",
+		  mapping->path, cause,
+		  op_image_is_kernel(mapping->kind) ?
+			  "Its samples will have no names." :
+			  "Reports will need the file itself, unchanged.");
+}
+
+static void finish_keep(struct op_job *base, bool timed_out)
+{
+	struct keep_job *job = OP_CONTAINER(base, struct keep_job, job);
+	if (timed_out || job->err)
+		warn(job->keeper, &job->mapping,
+		     timed_out ? "copying it took too long" : job->err->cause);
+}
+
+static void free_keep(struct op_job *base)
+{
+	struct keep_job *job = OP_CONTAINER(base, struct keep_job, job);
+	op_image_store_release(&job->store);
+	op_strings_release(&job->strings);
+	op_close(&job->fd);
+	op_error_free(job->err);
+	free(job);
+}
+
+static const struct op_job_ops keep_ops = { run_keep, finish_keep, free_keep };
+
+// Takes draft->fd.
+static void submit(struct op_image_keeper *keeper, struct keep_job *draft)
+{
+	struct keep_job *job = malloc(sizeof(*job));
+	if (!job) {
+		op_close(&draft->fd);
+		warn(keeper, &draft->mapping, op_out_of_memory.cause);
+		return;
+	}
+	*job = *draft;
+	job->job.ops = &keep_ops;
+	job->keeper = keeper;
+	job->source = keeper->source;
+	OP_AUTO(op_error) *err = op_image_store_open(&job->store, keeper->dir, keeper->is_durable);
+	job->store_name = op_strings_keep(&job->strings, draft->store_name);
+	if (!err && job->store_name &&
+	    op_mapping_copy(&job->mapping, &draft->mapping, &job->strings)) {
+		op_jobs_submit(keeper->jobs, &job->job);
+		return;
+	}
+	warn(keeper, &draft->mapping, err ? err->cause : op_out_of_memory.cause);
+	free_keep(&job->job);
+}
+
+void op_keep_file(struct op_image_keeper *keeper, const struct op_image *image, int fd,
+		  const struct op_debug_link *link, uint32_t tid)
+{
+	const struct op_image_info *info = &image->info;
+	struct op_mapping mapping = { .kind = info->kind,
+				      .path = info->path,
+				      .build_id = info->build_id };
+	submit(keeper, &(struct keep_job){ .mapping = mapping,
+					   .store_name = info->store_name,
+					   .fd = fd,
+					   .id = info->file,
+					   .link = *link,
+					   .tid = tid });
+}
+
+void op_keep_symbols(struct op_image_keeper *keeper, const struct op_mapping *mapping)
+{
+	submit(keeper, &(struct keep_job){ .mapping = *mapping,
+					   .store_name = mapping->symbols_name,
+					   .fd = -1 });
+}

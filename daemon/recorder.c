@@ -1,0 +1,169 @@
+#include "daemon/recorder.h"
+
+#include "daemon/lane.h"
+
+// Often, so that a program's files are opened while it still runs.
+#define DRAIN_INTERVAL (25 * OP_MILLISECOND)
+#define SWEEP_INTERVAL OP_SECOND
+// Samples are safe before copies are waited for, and a report can use the original files.
+#define COPY_PATIENCE (12 * OP_SECOND)
+
+struct op_recorder {
+	struct op_recorder_options options;
+	struct op_process_table processes;
+	struct op_image_table *images;
+	struct op_lane lane;
+	uint64_t swept_at;
+	bool has_stopped;
+};
+
+void op_recorder_free(struct op_recorder *recorder)
+{
+	if (!recorder)
+		return;
+	op_lane_release(&recorder->lane);
+	op_process_table_release(&recorder->processes);
+	op_image_table_free(recorder->images);
+	free(recorder);
+}
+
+static struct op_error *assemble(struct op_recorder *recorder)
+{
+	const struct op_recorder_options *options = &recorder->options;
+	struct op_lane *lane = &recorder->lane;
+	struct op_image_options for_images = {
+		.source = lane->source->ops,
+		.dir = options->dir,
+		.notices = options->notices,
+		.vmlinux = options->settings->vmlinux,
+		.wants_tables = options->settings->callers,
+		.is_durable = options->is_durable,
+	};
+	struct op_journal_options for_journal = {
+		.dir = options->dir,
+		.recording = &lane->source->recording,
+		.notices = options->notices,
+		.trace = &options->trace,
+		.is_durable = options->is_durable,
+	};
+	OP_TRY(op_image_table_new(&for_images, &recorder->images));
+	lane->attributor.images = recorder->images;
+	lane->attributor.settings = options->settings;
+	return op_journal_new(&for_journal, &lane->journal);
+}
+
+struct op_error *op_recorder_start(struct op_source *source,
+				   const struct op_recorder_options *options,
+				   struct op_recorder **ret)
+{
+	OP_AUTO(op_recorder) *recorder = calloc(1, sizeof(*recorder));
+	if (!recorder) {
+		op_source_free(source);
+		return &op_out_of_memory;
+	}
+	recorder->options = *options;
+	struct op_lane *lane = &recorder->lane;
+	op_lane_init(lane, source, &recorder->processes, &recorder->options.trace);
+	OP_TRY(assemble(recorder));
+	OP_TRY(source->ops->start(source, &lane->sink));
+	OP_TRY(op_journal_flush(lane->journal, false));
+	*ret = OP_TAKE(recorder);
+	return NULL;
+}
+
+static struct op_error *step(struct op_recorder *recorder)
+{
+	struct op_lane *lane = &recorder->lane;
+	bool has_news;
+	OP_TRY(op_image_table_collect(recorder->images, &has_news));
+	OP_TRY(op_lane_retry(lane, has_news));
+	if (recorder->has_stopped)
+		return NULL;
+	OP_TRY(lane->source->ops->drain(lane->source, &lane->sink));
+	uint64_t now = lane->attributor.now;
+	if (now - recorder->swept_at < SWEEP_INTERVAL)
+		return NULL;
+	recorder->swept_at = now;
+	OP_TRY(op_process_table_sweep(&recorder->processes, now));
+	return op_image_table_sweep(recorder->images, now);
+}
+
+struct op_error *op_recorder_run(struct op_recorder *recorder, struct pollfd *others, size_t count)
+{
+	struct pollfd fds[2 + OP_RECORDER_MOST_OTHER_FDS] = {
+		{ .fd = recorder->has_stopped ? -1 : recorder->lane.source->fd, .events = POLLIN },
+		{ .fd = op_image_table_fd(recorder->images), .events = POLLIN },
+	};
+	for (size_t i = 0; i < count; i++)
+		fds[2 + i] = (struct pollfd){ .fd = others[i].fd, .events = others[i].events };
+	poll(fds, 2 + count, DRAIN_INTERVAL / OP_MILLISECOND);
+	for (size_t i = 0; i < count; i++)
+		others[i].revents = fds[2 + i].revents;
+	return step(recorder);
+}
+
+// Reading a file has a time limit, so this ends.
+static struct op_error *settle_samples(struct op_recorder *recorder)
+{
+	OP_TRY(step(recorder));
+	uint64_t time = recorder->lane.attributor.now;
+	while (op_lane_waits(&recorder->lane, time))
+		OP_TRY(op_recorder_run(recorder, NULL, 0));
+	return NULL;
+}
+
+static struct op_error *await_copies(struct op_recorder *recorder)
+{
+	uint64_t begun = op_now(CLOCK_MONOTONIC);
+	while (op_now(CLOCK_MONOTONIC) - begun < COPY_PATIENCE &&
+	       op_image_table_await_copies(recorder->images, begun, DRAIN_INTERVAL / 4))
+		OP_TRY(step(recorder));
+	return NULL;
+}
+
+struct op_error *op_recorder_dump(struct op_recorder *recorder)
+{
+	OP_TRY(settle_samples(recorder));
+	OP_TRY(op_journal_flush(recorder->lane.journal, recorder->options.is_durable));
+	return await_copies(recorder);
+}
+
+struct op_error *op_recorder_end_segment(struct op_recorder *recorder)
+{
+	OP_TRY(op_recorder_dump(recorder));
+	return op_journal_end_segment(recorder->lane.journal, (struct op_cpu_use){ 0 });
+}
+
+struct op_error *op_recorder_stop(struct op_recorder *recorder)
+{
+	struct op_lane *lane = &recorder->lane;
+	if (recorder->has_stopped)
+		return NULL;
+	recorder->has_stopped = true;
+	return lane->source->ops->stop(lane->source, &lane->sink);
+}
+
+struct op_error *op_recorder_finish(struct op_recorder *recorder, const struct op_cpu_use *use)
+{
+	struct op_lane *lane = &recorder->lane;
+	OP_TRY(op_recorder_stop(recorder));
+	lane->attributor.now = UINT64_MAX; // No further record will come.
+	OP_TRY(settle_samples(recorder));
+	OP_TRY(op_journal_end_segment(lane->journal, use ? *use : (struct op_cpu_use){ 0 }));
+	return await_copies(recorder);
+}
+
+bool op_recorder_is_exhausted(struct op_recorder *recorder)
+{
+	return recorder->lane.source->ops->is_exhausted(recorder->lane.source);
+}
+
+const struct op_totals *op_recorder_totals(const struct op_recorder *recorder)
+{
+	return op_journal_totals(recorder->lane.journal);
+}
+
+const struct op_recording *op_recorder_recording(const struct op_recorder *recorder)
+{
+	return &recorder->lane.source->recording;
+}

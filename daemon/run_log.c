@@ -1,0 +1,31 @@
+#include "daemon/run_log.h"
+
+#include <inttypes.h>
+
+#include "libdb/causes.h"
+#include "libutil/printable.h"
+
+void op_log(int fd, const char *format, ...)
+{
+	OP_AUTO_FREE char *text = OP_FORMAT_ARGUMENTS(format);
+	OP_AUTO_FREE char *line = NULL;
+	size_t size;
+	FILE *out = text ? open_memstream(&line, &size) : NULL;
+	if (!out)
+		return;
+	op_print_text(out, text, OP_ESCAPE_AS_HEX);
+	if (fclose(out) == 0)
+		dprintf(fd, "%s %s\n", op_date_of(op_now(CLOCK_REALTIME)).text, line);
+}
+
+void op_log_totals(int fd, const struct op_totals *totals)
+{
+	dprintf(fd, "Nr. samples recorded: %" PRIu64 "\nNr. whole stacks: %" PRIu64 "\n",
+		totals->samples, totals->whole_stacks);
+	dprintf(fd, "Nr. samples lost: %" PRIu64 "\n", op_lost_samples(totals->tallies));
+	dprintf(fd, "Nr. idle samples: %" PRIu64 "\n", totals->tallies[OP_SKIPPED_IDLE]);
+	dprintf(fd, "Nr. samples filtered out: %" PRIu64 "\n",
+		totals->tallies[OP_SKIPPED_FILTERED]);
+	dprintf(fd, "Nr. task records lost: %" PRIu64 "\n", totals->tallies[OP_TASK_RECORDS_LOST]);
+	dprintf(fd, "Nr. throttles: %" PRIu64 "\n", totals->tallies[OP_THROTTLES]);
+}

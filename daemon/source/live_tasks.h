@@ -1,0 +1,15 @@
+// Reads running processes from /proc. One that ends meanwhile is no error.
+#pragma once
+
+#include "daemon/source/record.h"
+
+struct op_error *op_live_processes(struct op_u32s *pids);
+struct op_error *op_live_threads(uint32_t pid, struct op_u32s *tids);
+/** Add all that descend from `pids` to it, apart from this process. */
+struct op_error *op_live_add_descendants(struct op_u32s *pids);
+/** The process that the thread belongs to, or 0 if there is no such thread. */
+uint32_t op_live_process_of(uint32_t tid);
+
+/** Give the records that would have brought the process to its present state. */
+struct op_error *op_live_describe_process(uint32_t pid, struct op_sink *sink);
+struct op_error *op_live_describe_owner(uint32_t pid, struct op_sink *sink);

@@ -1,0 +1,81 @@
+#include "daemon/source/perf_attr.h"
+
+#include <sys/syscall.h>
+
+#include "daemon/source/perf_registers.h"
+
+int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	int fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd >= 0 || errno != EINVAL || !(attr->read_format & OP_PERF_FORMAT_LOST))
+		return fd;
+	attr->read_format &= ~OP_PERF_FORMAT_LOST;
+	return op_perf_open(attr, pid, cpu);
+}
+
+static struct perf_event_attr dummy_attr(void)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+		.sample_id_all = 1,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+}
+
+struct perf_event_attr op_perf_ring_attr(size_t wake_at_bytes)
+{
+	struct perf_event_attr attr = dummy_attr();
+	attr.watermark = 1;
+	attr.wakeup_watermark = wake_at_bytes;
+	return attr;
+}
+
+static struct perf_event_attr target_attr(enum op_scope scope)
+{
+	struct perf_event_attr attr = dummy_attr();
+	attr.inherit = scope != OP_SCOPE_SYSTEM;
+	attr.enable_on_exec = scope == OP_SCOPE_COMMAND;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+			   OP_PERF_FORMAT_LOST;
+	return attr;
+}
+
+struct perf_event_attr op_perf_tracker_attr(enum op_scope scope)
+{
+	struct perf_event_attr attr = target_attr(scope);
+	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
+	return attr;
+}
+
+struct perf_event_attr op_perf_sampler_attr(const struct op_event *event,
+					    const struct op_recording *recording)
+{
+	struct perf_event_attr attr = target_attr(recording->scope);
+	bool is_timer = event->kind == OP_EVENT_TIMER;
+	attr.type = is_timer ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE;
+	attr.config = is_timer ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_HW_CPU_CYCLES;
+	// No PERF_SAMPLE_PERIOD: with it, a software event gives a sample for every count.
+	attr.sample_period = event->count;
+	attr.sample_type |= PERF_SAMPLE_IP;
+	attr.exclude_kernel = !event->kernel;
+	attr.exclude_user = !event->user;
+	attr.exclude_hv = !event->kernel; // Some PMUs refuse to tell it from the kernel.
+	if (recording->callers) {
+		attr.sample_type |=
+			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr.sample_regs_user = op_perf_register_mask();
+		attr.sample_stack_user = recording->stack_bytes;
+	} else if (recording->scope == OP_SCOPE_SYSTEM && event->kernel) {
+		// Only its stack tells an idle CPU from one that serves an interrupt.
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr.exclude_callchain_user = 1;
+	}
+	return attr;
+}

@@ -1,0 +1,191 @@
+#include "daemon/source/perf_events.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+
+#include "daemon/source/live_tasks.h"
+#include "daemon/source/perf_attr.h"
+#include "daemon/source/perf_probe.h"
+
+// A process that never stops making threads would keep us looking for ever. Those that we then
+// miss are few: the rest inherit from threads that we have.
+#define MOST_ATTACH_ROUNDS 4
+
+struct attacher {
+	struct op_perf_events *events;
+	const struct op_rings *rings;
+	const struct op_recording *recording;
+	size_t refused; // Descendants that we may not profile.
+};
+
+static bool open_into(struct op_perf_event_vector *list, struct perf_event_attr *attr,
+		      uint32_t event, pid_t tid, uint32_t cpu, const struct op_ring *ring)
+{
+	OP_AUTO_FD int fd = op_perf_open(attr, tid, (int)cpu);
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ||
+	    !op_perf_event_vector_push(list, (struct op_perf_event){ fd, event }))
+		return false;
+	fd = -1;
+	return true;
+}
+
+static int last_fd(const struct op_perf_event_vector *list)
+{
+	return list->items[list->count - 1].fd;
+}
+
+static struct op_error *attach_on_cpu(const struct attacher *attacher, pid_t tid,
+				      const struct op_cpu_rings *cpu)
+{
+	struct op_perf_events *events = attacher->events;
+	const struct op_recording *recording = attacher->recording;
+	struct perf_event_attr attr = op_perf_tracker_attr(recording->scope);
+	if (!open_into(&events->trackers, &attr, 0, tid, cpu->cpu, &cpu->tasks))
+		return op_perf_explain("that follows tasks", tid);
+	if (recording->scope != OP_SCOPE_COMMAND)
+		ioctl(last_fd(&events->trackers), PERF_EVENT_IOC_ENABLE, 0);
+
+	for (uint32_t i = 0; i < recording->events.count; i++) {
+		attr = op_perf_sampler_attr(&recording->events.items[i], recording);
+		uint64_t id;
+		if (!open_into(&events->samplers, &attr, i, tid, cpu->cpu, &cpu->samples) ||
+		    ioctl(last_fd(&events->samplers), PERF_EVENT_IOC_ID, &id))
+			return op_perf_explain(recording->events.items[i].name, tid);
+		OP_TRY_ALLOC(op_id_map_put(&events->event_of_id, id, i));
+		events->sample_types[i] = attr.sample_type;
+	}
+	return NULL;
+}
+
+static struct op_error *attach(const struct attacher *attacher, pid_t tid)
+{
+	OP_VECTOR_FOR_EACH(cpu, &attacher->rings->cpus)
+		OP_TRY(attach_on_cpu(attacher, tid, cpu));
+	return NULL;
+}
+
+static struct op_error *attach_new_threads(struct attacher *attacher, uint32_t pid, bool was_named)
+{
+	OP_SCOPED(op_u32s) tids = { 0 };
+	OP_TRY(op_live_threads(pid, &tids));
+	OP_VECTOR_FOR_EACH(tid, &tids) {
+		if (op_id_map_find(&attacher->events->attached_tids, *tid))
+			continue;
+		OP_TRY_ALLOC(op_id_map_put(&attacher->events->attached_tids, *tid, pid));
+		OP_AUTO(op_error) *err = attach(attacher, (pid_t)*tid);
+		if (err && !was_named && (err->code == EACCES || err->code == EPERM))
+			attacher->refused++;
+		else if (err && err->code != ESRCH)
+			return OP_TAKE(err);
+	}
+	return NULL;
+}
+
+static struct op_error *no_such_process(uint32_t pid)
+{
+	return op_error_advise(op_error_new(ESRCH, "process %" PRIu32 " is not running", pid),
+			       "Find its number with `ps` or `pgrep`.");
+}
+
+static struct op_error *attach_processes(struct attacher *attacher, const struct op_u32s *named)
+{
+	struct op_perf_events *events = attacher->events;
+	OP_VECTOR_FOR_EACH(tid, named) {
+		uint32_t pid = op_live_process_of(*tid);
+		if (!pid)
+			return no_such_process(*tid);
+		OP_TRY_ALLOC(op_u32s_push(&events->pids, pid));
+	}
+	for (int round = 0; round < MOST_ATTACH_ROUNDS; round++) {
+		size_t before = events->attached_tids.count;
+		OP_TRY(op_live_add_descendants(&events->pids));
+		for (size_t i = 0; i < events->pids.count; i++)
+			OP_TRY(attach_new_threads(attacher, events->pids.items[i],
+						  i < named->count));
+		if (events->attached_tids.count == before)
+			break;
+		events->may_overlap = round > 0;
+	}
+	return events->samplers.count ? NULL : no_such_process(named->items[0]);
+}
+
+struct op_error *op_perf_events_open(struct op_perf_events *events, const struct op_rings *rings,
+				     const struct op_recording *recording,
+				     const struct op_target *target,
+				     const struct op_notices *notices)
+{
+	struct attacher attacher = { .events = events, .rings = rings, .recording = recording };
+	if (target->scope == OP_SCOPE_SYSTEM)
+		return attach(&attacher, -1);
+	if (target->scope == OP_SCOPE_COMMAND) {
+		OP_TRY_ALLOC(op_u32s_push(&events->pids, target->pids.items[0]));
+		return attach(&attacher, (pid_t)target->pids.items[0]);
+	}
+	OP_TRY(attach_processes(&attacher, &target->pids));
+	if (attacher.refused)
+		op_notify(notices,
+			  "%zu threads of descendants are not ours to trace, and are left out; "
+			  "root may profile them",
+			  attacher.refused);
+	return NULL;
+}
+
+static void close_all(struct op_perf_event_vector *list)
+{
+	OP_VECTOR_FOR_EACH(event, list)
+		op_close(&event->fd);
+	op_perf_event_vector_release(list);
+}
+
+void op_perf_events_release(struct op_perf_events *events)
+{
+	close_all(&events->samplers);
+	close_all(&events->trackers);
+	op_id_map_release(&events->event_of_id);
+	op_u32s_release(&events->pids);
+	op_id_map_release(&events->attached_tids);
+}
+
+void op_perf_events_switch(const struct op_perf_events *events, bool on)
+{
+	OP_VECTOR_FOR_EACH(sampler, &events->samplers)
+		ioctl(sampler->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void op_perf_events_set_period(const struct op_perf_events *events, uint32_t event, uint64_t period)
+{
+	OP_VECTOR_FOR_EACH(sampler, &events->samplers)
+		if (sampler->event == event)
+			ioctl(sampler->fd, PERF_EVENT_IOC_PERIOD, &period);
+}
+
+struct op_perf_totals op_perf_events_read(const struct op_perf_events *events,
+					  const struct op_recording *recording)
+{
+	struct op_perf_totals totals = { 0 };
+	OP_VECTOR_FOR_EACH(sampler, &events->samplers) {
+		uint64_t values[4] = { 0 };
+		if (read(sampler->fd, values, sizeof(values)) <= 0)
+			continue;
+		op_event_time_add(&totals.times[sampler->event],
+				  &(struct op_event_time){ .counted = values[0],
+							   .enabled = values[1],
+							   .running = values[2] });
+		totals.lost_samples += values[3];
+	}
+	// A thread's event for one CPU counts as enabled wherever the thread runs.
+	for (size_t i = 0; recording->scope != OP_SCOPE_SYSTEM && i < recording->events.count; i++)
+		totals.times[i].enabled /= recording->host.cpu_count;
+	return totals;
+}
+
+bool op_perf_events_have_ended(struct op_perf_events *events)
+{
+	for (; events->ended_trackers < events->trackers.count; events->ended_trackers++) {
+		struct pollfd tracker = { .fd = events->trackers.items[events->ended_trackers].fd };
+		if (poll(&tracker, 1, 0) <= 0 || !(tracker.revents & POLLHUP))
+			return false;
+	}
+	return true;
+}

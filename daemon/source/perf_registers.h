@@ -1,0 +1,10 @@
+// perf_event's user registers, which each architecture numbers in its own way.
+#pragma once
+
+#include "daemon/unwind/snapshot.h"
+#include "libutil/cursor.h"
+
+/** The registers to ask for on this machine. */
+uint64_t op_perf_register_mask(void);
+/** Read them from a sample whose PERF_SAMPLE_REGS_ABI is `abi`, and set the architecture. */
+void op_perf_read_registers(struct op_cursor *in, uint64_t abi, struct op_snapshot *snapshot);

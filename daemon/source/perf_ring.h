@@ -1,0 +1,43 @@
+// The kernel's ring buffers, two for each CPU: a flood of samples must not cost a mapping.
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "libdb/model.h"
+#include "libutil/notice.h"
+
+struct op_ring {
+	int fd;
+	struct perf_event_mmap_page *control;
+	uint8_t *data;
+	size_t size;
+	uint64_t head, tail;
+	struct op_buffer unwrapped; // For a record that goes round the end.
+	struct op_cursor next;	    // The record at the tail, once it has been looked at.
+	uint64_t next_time;
+};
+
+struct op_cpu_rings {
+	uint32_t cpu;
+	struct op_ring samples, tasks;
+};
+OP_DEFINE_VECTOR(op_cpu_rings_vector, struct op_cpu_rings)
+
+struct op_rings {
+	struct op_cpu_rings_vector cpus;
+	int fd; // Readable when some ring wants draining.
+};
+
+/** Map rings for the events of `recording`. Where memory is short, this shrinks its stack copy. */
+struct op_error *op_rings_open(struct op_rings *rings, const struct op_u32s *cpus,
+			       struct op_recording *recording, const struct op_notices *notices);
+void op_rings_release(struct op_rings *rings);
+/** Make `fd` unreadable until there is more. */
+void op_rings_acknowledge(const struct op_rings *rings);
+
+/** Take note of what the kernel has written so far. */
+void op_ring_refresh(struct op_ring *ring);
+/** Whether ring->next holds a record from `time` or before. It is read in place. */
+bool op_ring_peek(struct op_ring *ring, uint64_t time);
+/** Give the record's room back to the kernel. */
+void op_ring_consume(struct op_ring *ring);

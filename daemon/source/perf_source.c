@@ -1,0 +1,377 @@
+#include "daemon/source/perf_source.h"
+
+#include "daemon/source/live_files.h"
+#include "daemon/source/live_host.h"
+#include "daemon/source/live_kernel.h"
+#include "daemon/source/live_tasks.h"
+#include "daemon/source/perf_decode.h"
+#include "daemon/source/perf_events.h"
+#include "daemon/source/perf_probe.h"
+#include "daemon/source/task_watch.h"
+#include "libop/vmlinux.h"
+
+#define UPKEEP_INTERVAL OP_SECOND
+
+struct perf_source {
+	struct op_source base;
+	struct op_rings rings;
+	struct op_perf_events events;
+	struct op_perf_decoder decoder;
+	struct op_task_watch tasks;
+	struct op_live_kernel kernel;
+	uint64_t clock_offset;
+
+	uint64_t periods[OP_MAX_EVENTS]; // In effect now.
+	struct op_perf_totals reported;
+	uint64_t upkeep_at;
+	size_t watched_cpus, unwatched_cpus;
+	struct op_u64_map first_ids; // By thread, CPU and event, where events may overlap.
+};
+
+static struct perf_source *perf_source_of(struct op_source *base)
+{
+	return OP_CONTAINER(base, struct perf_source, base);
+}
+
+static uint64_t now_of(const struct perf_source *source)
+{
+	return op_now(CLOCK_MONOTONIC) - source->clock_offset;
+}
+
+static void perf_close(struct op_source *base)
+{
+	struct perf_source *source = perf_source_of(base);
+	op_perf_events_release(&source->events);
+	op_rings_release(&source->rings);
+	op_task_watch_release(&source->tasks);
+	op_live_kernel_release(&source->kernel);
+	op_u64_map_release(&source->first_ids);
+	free(source);
+}
+
+static struct op_error *plan(struct op_recording *recording, const struct op_settings *settings,
+			     enum op_scope scope, const struct op_u32s *cpus,
+			     const struct op_notices *notices)
+{
+	*recording = (struct op_recording){ .host = op_live_host(),
+					    .scope = scope,
+					    .separation = settings->separation,
+					    .callers = settings->callers };
+	recording->host.cpu_count = cpus->count;
+	if (settings->callers)
+		recording->stack_bytes =
+			settings->stack_bytes ? settings->stack_bytes : OP_DEFAULT_STACK_BYTES;
+	snprintf(recording->source, sizeof(recording->source), "%s", op_perf_source_ops.name);
+
+	struct op_abilities can = { .cpu_khz = recording->host.cpu_khz };
+	OP_TRY(op_perf_probe(scope, cpus->count ? (int)cpus->items[0] : 0, &can));
+	OP_TRY(op_plan_events(&settings->events, &can, &recording->events));
+	bool wants_kernel = !settings->events.count;
+	recording->by_nmi = strcmp(recording->host.machine, "x86_64") == 0;
+	for (size_t i = 0; i < recording->events.count; i++) {
+		wants_kernel |= settings->events.items[i].kernel;
+		recording->by_nmi &= recording->events.items[i].kind != OP_EVENT_TIMER;
+	}
+	if (wants_kernel && !can.may_sample_kernel)
+		op_notify(notices, "no right to kernel samples: sampling user mode only; root, or "
+				   "kernel.perf_event_paranoid=1, sees the kernel too");
+	return NULL;
+}
+
+static void find_kernel(struct perf_source *source, const struct op_settings *settings,
+			const struct op_notices *notices)
+{
+	const struct op_recording *recording = &source->base.recording;
+	bool samples_kernel = false;
+	for (size_t i = 0; i < recording->events.count; i++)
+		samples_kernel |= recording->events.items[i].kernel;
+	if (!samples_kernel)
+		return;
+	op_live_kernel_init(&source->kernel, settings, &recording->host,
+			    recording->scope == OP_SCOPE_SYSTEM);
+	if (!source->kernel.layout.text.end)
+		op_notify(notices, "kernel addresses are hidden: kernel samples will have no "
+				   "names; run as root, with kernel.kptr_restrict below 2");
+	else if (settings->vmlinux)
+		op_notify_error(notices,
+				op_vmlinux_check(settings->vmlinux, &source->kernel.build_id,
+						 recording->host.kernel_release));
+}
+
+static struct op_error *perf_open(const struct op_settings *settings,
+				  const struct op_target *target, const struct op_notices *notices,
+				  struct op_source **ret)
+{
+	struct perf_source *source = calloc(1, sizeof(*source));
+	OP_TRY_ALLOC(source);
+	source->base.ops = &op_perf_source_ops;
+	source->rings.fd = -1;
+	OP_AUTO(op_source) *base = &source->base;
+	OP_SCOPED(op_u32s) cpus = { 0 };
+	OP_TRY(op_live_cpus(&cpus));
+	OP_TRY(plan(&base->recording, settings, target->scope, &cpus, notices));
+	find_kernel(source, settings, notices);
+	OP_TRY(op_rings_open(&source->rings, &cpus, &base->recording, notices));
+	OP_TRY(op_perf_events_open(&source->events, &source->rings, &base->recording, target,
+				   notices));
+
+	base->fd = source->rings.fd;
+	source->watched_cpus = cpus.count;
+	source->clock_offset = op_live_clock_offset();
+	source->decoder.chain_limit = op_live_sysctl("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
+	for (size_t i = 0; i < base->recording.events.count; i++)
+		source->periods[i] = base->recording.events.items[i].count;
+	*ret = OP_TAKE(base);
+	return NULL;
+}
+
+static struct op_error *give_tally(struct op_sink *sink, enum op_tally cause, uint64_t count)
+{
+	return sink->take(
+		sink, &(struct op_record){ .type = OP_RECORD_TALLY, .tally = { cause, count } });
+}
+
+static struct op_error *give_progress(const struct perf_source *source, uint64_t time,
+				      struct op_sink *sink)
+{
+	return sink->take(sink,
+			  &(struct op_record){ .type = OP_RECORD_PROGRESS,
+					       .time = time,
+					       .wall_time = time + source->decoder.wall_offset });
+}
+
+static uint64_t read_clocks(struct perf_source *source)
+{
+	uint64_t now = now_of(source);
+	source->decoder.wall_offset = op_now(CLOCK_REALTIME) - now;
+	return now;
+}
+
+static uint64_t overlap_key(uint32_t tid, uint32_t cpu, uint32_t event)
+{
+	return op_pack(tid, cpu * OP_MAX_EVENTS + event);
+}
+
+// A thread that has an event twice gives samples under two ids. Only the first seen counts.
+static struct op_error *check_overlap(struct perf_source *source, const struct op_record *record,
+				      uint64_t id, bool *is_double)
+{
+	uint64_t *first =
+		op_u64_map_insert(&source->first_ids, overlap_key(record->tid, record->sample.cpu,
+								  record->sample.event));
+	OP_TRY_ALLOC(first);
+	*first = *first ? *first : id;
+	*is_double = *first != id;
+	return NULL;
+}
+
+static void forget_overlap(struct perf_source *source, uint32_t tid)
+{
+	OP_VECTOR_FOR_EACH(cpu, &source->rings.cpus)
+		for (uint32_t event = 0; event < source->base.recording.events.count; event++)
+			op_u64_map_remove(&source->first_ids, overlap_key(tid, cpu->cpu, event));
+}
+
+static struct op_error *take_sample(struct perf_source *source, const struct op_cpu_rings *cpu,
+				    uint64_t id, struct op_sink *sink)
+{
+	const uint32_t *event = op_id_map_find(&source->events.event_of_id, id);
+	struct op_record record;
+	struct op_sample *sample = &record.sample;
+	if (!event || !op_perf_decode_sample(&source->decoder, cpu->samples.next,
+					     source->events.sample_types[*event], &record))
+		return give_tally(sink, OP_LOST_IN_HARDWARE, 1);
+	sample->event = *event;
+	sample->weight = source->periods[*event];
+	sample->cpu = cpu->cpu;
+
+	// Pid 0 is the idle task, and also any task that our pid namespace cannot see.
+	if (!record.pid && (!sample->in_kernel || sample->has_user_state))
+		return give_tally(sink, OP_SKIPPED_OUTSIDE, 1);
+	if (!record.pid && !op_live_kernel_serves_interrupt(&source->kernel, &sample->kernel_chain))
+		return give_tally(sink, OP_SKIPPED_IDLE, 1);
+	bool is_double = false;
+	if (source->events.may_overlap)
+		OP_TRY(check_overlap(source, &record, id, &is_double));
+	if (sample->in_kernel)
+		OP_TRY(op_live_kernel_notice(&source->kernel, sample->address, record.time, sink));
+	return is_double ? NULL : op_task_watch_pass(&source->tasks, &record, sink);
+}
+
+static struct op_error *take_other(struct perf_source *source, const struct op_ring *ring,
+				   bool holds_tasks, struct op_sink *sink)
+{
+	struct op_record record;
+	if (!op_perf_decode_other(&source->decoder, ring->next, &record))
+		return NULL;
+	if (record.type == OP_RECORD_TALLY && record.tally.cause == OP_LOST_IN_RING) {
+		if (holds_tasks)
+			record.tally.cause = OP_TASK_RECORDS_LOST;
+		else
+			source->reported.lost_samples += record.tally.count;
+	}
+	if (record.type != OP_RECORD_TALLY && !record.pid)
+		return NULL;
+	if (record.type == OP_RECORD_EXIT && source->events.may_overlap)
+		forget_overlap(source, record.tid);
+	return op_task_watch_pass(&source->tasks, &record, sink);
+}
+
+static struct op_error *take_samples_until(struct perf_source *source, uint64_t time,
+					   struct op_sink *sink)
+{
+	OP_VECTOR_FOR_EACH(cpu, &source->rings.cpus) {
+		for (; op_ring_peek(&cpu->samples, time); op_ring_consume(&cpu->samples)) {
+			uint64_t id = op_perf_sample_id(cpu->samples.next);
+			OP_TRY(id ? take_sample(source, cpu, id, sink) :
+				    take_other(source, &cpu->samples, false, sink));
+		}
+	}
+	return NULL;
+}
+
+static struct op_ring *earliest_task_ring(struct perf_source *source, uint64_t time)
+{
+	struct op_ring *earliest = NULL;
+	OP_VECTOR_FOR_EACH(cpu, &source->rings.cpus)
+		if (op_ring_peek(&cpu->tasks, time) &&
+		    (!earliest || cpu->tasks.next_time < earliest->next_time))
+			earliest = &cpu->tasks;
+	return earliest;
+}
+
+// `time` was read before the rings are. So whatever caused a record up to then, on whichever CPU,
+// is in its ring by now.
+static struct op_error *take_all_until(struct perf_source *source, uint64_t time,
+				       struct op_sink *sink)
+{
+	op_rings_acknowledge(&source->rings);
+	OP_VECTOR_FOR_EACH(cpu, &source->rings.cpus) {
+		op_ring_refresh(&cpu->samples);
+		op_ring_refresh(&cpu->tasks);
+	}
+	for (struct op_ring *ring; (ring = earliest_task_ring(source, time));
+	     op_ring_consume(ring)) {
+		OP_TRY(take_samples_until(source, ring->next_time, sink));
+		OP_TRY(take_other(source, ring, true, sink));
+	}
+	return take_samples_until(source, time, sink);
+}
+
+static struct op_error *give_event_times(struct perf_source *source,
+					 const struct op_perf_totals *totals, struct op_sink *sink)
+{
+	for (uint32_t i = 0; i < source->base.recording.events.count; i++) {
+		const struct op_event_time *now = &totals->times[i],
+					   *before = &source->reported.times[i];
+		struct op_event_time gained = { now->enabled - before->enabled,
+						now->running - before->running,
+						now->counted - before->counted };
+		source->reported.times[i] = *now;
+		OP_TRY(sink->take(sink, &(struct op_record){ .type = OP_RECORD_EVENT_TIME,
+							     .event_time = { i, gained } }));
+	}
+	return NULL;
+}
+
+static struct op_error *check_for_new_cpus(struct perf_source *source, struct op_sink *sink)
+{
+	size_t online = sysconf(_SC_NPROCESSORS_ONLN),
+	       known = source->watched_cpus + source->unwatched_cpus;
+	if (online <= known)
+		return NULL;
+	source->unwatched_cpus += online - known;
+	return give_tally(sink, OP_UNWATCHED_CPUS, online - known);
+}
+
+static struct op_error *do_upkeep(struct perf_source *source, uint64_t now, struct op_sink *sink)
+{
+	const struct op_recording *recording = &source->base.recording;
+	source->upkeep_at = now + UPKEEP_INTERVAL;
+	// A period that keeps changing cannot lock step with anything.
+	for (uint32_t i = 0; recording->scope == OP_SCOPE_SYSTEM && i < recording->events.count;
+	     i++) {
+		if (!recording->events.items[i].count_is_default)
+			continue;
+		source->periods[i] = op_draw_count(recording->events.items[i].count);
+		op_perf_events_set_period(&source->events, i, source->periods[i]);
+	}
+	struct op_perf_totals totals = op_perf_events_read(&source->events, recording);
+	OP_TRY(give_event_times(source, &totals, sink));
+	OP_TRY(check_for_new_cpus(source, sink));
+	return source->kernel.has_symbols ? op_live_kernel_refresh(&source->kernel, now, sink) :
+					    NULL;
+}
+
+static struct op_error *describe_target(struct perf_source *source, uint64_t now,
+					struct op_sink *sink)
+{
+	OP_SCOPED(op_u32s) everyone = { 0 };
+	const struct op_u32s *pids = &source->events.pids;
+	if (source->base.recording.scope == OP_SCOPE_COMMAND)
+		return op_task_watch_expect(&source->tasks, pids->items[0], now, sink);
+	if (source->base.recording.scope == OP_SCOPE_SYSTEM) {
+		OP_TRY(op_live_processes(&everyone));
+		pids = &everyone;
+	}
+	// The trackers already run, so their records will bring this up to date.
+	OP_VECTOR_FOR_EACH(pid, pids)
+		OP_TRY(op_task_watch_describe(&source->tasks, *pid, sink));
+	return NULL;
+}
+
+static struct op_error *perf_start(struct op_source *base, struct op_sink *sink)
+{
+	struct perf_source *source = perf_source_of(base);
+	OP_TRY(op_live_kernel_refresh(&source->kernel, now_of(source), sink));
+	OP_TRY(describe_target(source, now_of(source), sink));
+	uint64_t now = read_clocks(source);
+	source->upkeep_at = now + UPKEEP_INTERVAL;
+	if (base->recording.scope != OP_SCOPE_COMMAND)
+		op_perf_events_switch(&source->events, true);
+	return give_progress(source, now, sink);
+}
+
+static struct op_error *perf_drain(struct op_source *base, struct op_sink *sink)
+{
+	struct perf_source *source = perf_source_of(base);
+	uint64_t now = read_clocks(source);
+	OP_TRY(take_all_until(source, now, sink));
+	if (now >= source->upkeep_at)
+		OP_TRY(do_upkeep(source, now, sink));
+	return give_progress(source, now, sink);
+}
+
+static struct op_error *perf_stop(struct op_source *base, struct op_sink *sink)
+{
+	struct perf_source *source = perf_source_of(base);
+	op_perf_events_switch(&source->events, false);
+	uint64_t now = read_clocks(source);
+	OP_TRY(take_all_until(source, now, sink));
+	struct op_perf_totals totals = op_perf_events_read(&source->events, &base->recording);
+	OP_TRY(give_event_times(source, &totals, sink));
+	// The kernel tells of a loss only along with the next sample.
+	if (totals.lost_samples > source->reported.lost_samples)
+		OP_TRY(give_tally(sink, OP_LOST_IN_RING,
+				  totals.lost_samples - source->reported.lost_samples));
+	return give_progress(source, now, sink);
+}
+
+static bool perf_is_exhausted(struct op_source *base)
+{
+	return op_perf_events_have_ended(&perf_source_of(base)->events);
+}
+
+const struct op_source_ops op_perf_source_ops = {
+	.name = "perf_event",
+	.open = perf_open,
+	.start = perf_start,
+	.drain = perf_drain,
+	.stop = perf_stop,
+	.is_exhausted = perf_is_exhausted,
+	.close = perf_close,
+	.open_file = op_live_open_file,
+	.open_path = op_live_open_path,
+	.may_open = op_reader_may_open,
+	.read_symbols = op_kallsyms_extract,
+};

@@ -1,0 +1,63 @@
+// Where samples come from. A source is the only part of the recorder that touches the live system.
+#pragma once
+
+#include "daemon/source/record.h"
+#include "libdb/access.h"
+#include "libop/settings.h"
+#include "libutil/notice.h"
+
+struct op_target {
+	enum op_scope scope;
+	// OP_SCOPE_COMMAND: one process, to be sampled from its next exec on.
+	struct op_u32s pids;
+};
+
+/** Embedded in each source's own struct. */
+struct op_source {
+	const struct op_source_ops *ops;
+	struct op_recording recording; // What it really does, which may be less than was asked.
+	int fd;			       // Readable when a drain is due.
+};
+
+struct op_opened_file {
+	int fd; // It may be O_PATH.
+	struct op_file_id id;
+};
+
+struct op_source_ops {
+	const char *name;
+	/** Get ready, without sampling yet. Each way in which it falls short is one notice. */
+	struct op_error *(*open)(const struct op_settings *settings, const struct op_target *target,
+				 const struct op_notices *notices, struct op_source **ret);
+	/** Describe what already runs, as ordinary records, and begin to sample. */
+	struct op_error *(*start)(struct op_source *source, struct op_sink *sink);
+	/** Pass on what is waiting, with each sample after the records before it. Never blocks. */
+	struct op_error *(*drain)(struct op_source *source, struct op_sink *sink);
+	/** End sampling, and pass on the rest. */
+	struct op_error *(*stop)(struct op_source *source, struct op_sink *sink);
+	/** Whether every task of the target has ended. */
+	bool (*is_exhausted)(struct op_source *source);
+	void (*close)(struct op_source *source);
+
+	// The rest may block for ever. They run on other threads, and may outlive the source.
+
+	/** Open the very file, or vdso, that the thread `tid` has mapped. */
+	enum op_image_fault (*open_file)(const struct op_mapping *mapping, uint32_t tid,
+					 struct op_opened_file *ret);
+	/** Open a regular file by a path of that thread's, to read. Gives -1 on failure. */
+	int (*open_path)(const char *path, uint32_t tid);
+	bool (*may_open)(const struct op_reader *reader, const char *path, int fd);
+	/** The symbols of a kernel or module mapping, in the image store's format. */
+	struct op_error *(*read_symbols)(const struct op_mapping *mapping, struct op_buffer *out);
+};
+
+/** The source that a choice comes to on this machine. */
+struct op_error *op_source_choose(enum op_source_choice choice, const struct op_source_ops **ret);
+struct op_error *op_source_open(const struct op_settings *settings, const struct op_target *target,
+				const struct op_notices *notices, struct op_source **ret);
+void op_source_free(struct op_source *source); // Accepts NULL.
+OP_DEFINE_AUTO(op_source)
+
+#define OP_STANDS_IN_PHRASE "the timer in place of"
+/** The source, the real events and their rates, in lines for a user. */
+void op_source_describe(const struct op_source *source, struct op_buffer *out);

@@ -1,0 +1,22 @@
+// Sits between perf_event and a sink, and fills in from /proc what the records leave out: a
+// process's owner, and whole processes whose records were never seen or were lost.
+#pragma once
+
+#include "daemon/source/record.h"
+#include "libutil/map.h"
+
+/** A zeroed one knows no process. */
+struct op_task_watch {
+	struct op_id_map processes; // By pid: what the sink has been told.
+};
+
+void op_task_watch_release(struct op_task_watch *watch);
+/** Tell the sink of a running process. */
+struct op_error *op_task_watch_describe(struct op_task_watch *watch, uint32_t pid,
+					struct op_sink *sink);
+/** Tell the sink of a process that is about to exec. */
+struct op_error *op_task_watch_expect(struct op_task_watch *watch, uint32_t pid, uint64_t time,
+				      struct op_sink *sink);
+/** Pass a record on, after any that it needs. */
+struct op_error *op_task_watch_pass(struct op_task_watch *watch, const struct op_record *record,
+				    struct op_sink *sink);

@@ -1,0 +1,163 @@
+#include "daemon/unwind/rule.h"
+
+#include <dwarf.h>
+
+#define MOST_RULES 190000
+
+struct translator {
+	struct op_rule_cache *cache;
+	Dwarf_Frame *frame;
+	bool failed;
+};
+
+void op_rule_cache_release(struct op_rule_cache *cache)
+{
+	op_rule_map_release(&cache->rules);
+	op_recipes_release(&cache->recipes);
+	op_operations_release(&cache->operations);
+}
+
+static bool fits(uint64_t offset)
+{
+	return (int64_t)offset == (int32_t)offset;
+}
+
+static struct op_recipe register_plus(uint64_t base, uint64_t offset)
+{
+	if (base >= OP_REGISTERS || !fits(offset))
+		return (struct op_recipe){ .kind = OP_UNRECOVERABLE };
+	return (struct op_recipe){ .kind = OP_REGISTER_PLUS,
+				   .base = base,
+				   .value = (int32_t)offset };
+}
+
+static struct op_recipe expression(struct translator *translator, enum op_recipe_kind kind,
+				   const Dwarf_Op *ops, size_t count)
+{
+	struct op_operations *operations = &translator->cache->operations;
+	if (count > UINT8_MAX)
+		return (struct op_recipe){ .kind = OP_UNRECOVERABLE };
+	struct op_recipe recipe = { .kind = kind,
+				    .length = count,
+				    .value = (int32_t)operations->count };
+	for (const Dwarf_Op *op = ops; op < ops + count; op++)
+		translator->failed |= !op_operations_push(
+			operations, (struct op_operation){ op->atom, op->number, op->number2 });
+	return recipe;
+}
+
+static struct op_recipe translate_cfa(struct translator *translator)
+{
+	Dwarf_Op *ops;
+	size_t count;
+	if (dwarf_frame_cfa(translator->frame, &ops, &count) || !count)
+		return (struct op_recipe){ .kind = OP_UNRECOVERABLE };
+	if (count == 1 && ops[0].atom == DW_OP_bregx)
+		return register_plus(ops[0].number, ops[0].number2);
+	return expression(translator, OP_IS_EXPRESSION, ops, count);
+}
+
+enum register_rule {
+	HAS_RECIPE,
+	SAME_VALUE,
+	UNDEFINED,
+	IS_CFA,
+};
+
+static enum register_rule translate_register(struct translator *translator, int number,
+					     struct op_recipe *ret)
+{
+	Dwarf_Op room[3], *ops;
+	size_t count;
+	*ret = (struct op_recipe){ .kind = OP_UNRECOVERABLE };
+	if (dwarf_frame_register(translator->frame, number, room, &ops, &count))
+		return HAS_RECIPE;
+	if (!count)
+		return ops ? UNDEFINED : SAME_VALUE;
+
+	bool is_value = ops[count - 1].atom == DW_OP_stack_value;
+	count -= is_value;
+	bool from_cfa = count && ops[0].atom == DW_OP_call_frame_cfa;
+	if (count == 1 && ops[0].atom == DW_OP_regx)
+		*ret = register_plus(ops[0].number, 0);
+	else if (count == 1 && from_cfa && !is_value)
+		*ret = (struct op_recipe){ .kind = OP_STORED_AT_CFA };
+	else if (count == 2 && from_cfa && !is_value && ops[1].atom == DW_OP_plus_uconst &&
+		 fits(ops[1].number))
+		*ret = (struct op_recipe){ .kind = OP_STORED_AT_CFA,
+					   .value = (int32_t)ops[1].number };
+	else if (count == 1 && from_cfa)
+		return IS_CFA;
+	else
+		*ret = expression(translator, is_value ? OP_IS_EXPRESSION : OP_STORED_AT_EXPRESSION,
+				  ops, count);
+	return HAS_RECIPE;
+}
+
+static void add_recipe(struct translator *translator, struct op_rule *rule, unsigned int target,
+		       struct op_recipe recipe)
+{
+	recipe.target = target;
+	translator->failed |= !op_recipes_push(&translator->cache->recipes, recipe);
+	rule->recipe_count++;
+}
+
+static bool is_stored_at(const struct op_rule *rule, struct op_recipe recipe, int64_t past_base)
+{
+	return recipe.kind == OP_STORED_AT_CFA &&
+	       (int64_t)rule->cfa.value + recipe.value == past_base;
+}
+
+static struct op_rule translate(struct translator *translator, const struct op_arch *arch)
+{
+	bool is_signal;
+	int return_column = dwarf_frame_info(translator->frame, NULL, NULL, &is_signal);
+	struct op_recipe pc;
+	enum register_rule found = translate_register(translator, return_column, &pc);
+	if (found == UNDEFINED)
+		return (struct op_rule){ .kind = OP_RULE_OUTERMOST };
+	if (found == SAME_VALUE && return_column != arch->pc) // It is still in the link register.
+		pc = register_plus(return_column, 0);
+
+	struct op_rule rule = {
+		.kind = is_signal ? OP_RULE_SIGNAL : OP_RULE_CALL,
+		.cfa = translate_cfa(translator),
+		.first_recipe = translator->cache->recipes.count,
+	};
+	add_recipe(translator, &rule, arch->pc, pc);
+	for (int number = 0; number < arch->pc; number++) {
+		if (!is_signal && number != arch->sp && !(arch->callee_saved >> number & 1))
+			continue;
+		// "Undefined" is also what libdw 0.188 answers for an rbx that the tables never
+		// mention, so it counts as unchanged.
+		struct op_recipe recipe;
+		found = translate_register(translator, number, &recipe);
+		if (found == HAS_RECIPE || (found == IS_CFA && number != arch->sp))
+			add_recipe(translator, &rule, number, recipe);
+		if (number == arch->fp && !is_signal && rule.cfa.kind == OP_REGISTER_PLUS &&
+		    rule.cfa.base == arch->fp)
+			rule.has_frame_record = is_stored_at(&rule, recipe, 0) &&
+						is_stored_at(&rule, pc, arch->word_size);
+	}
+	return rule;
+}
+
+const struct op_rule *op_rule_cache_get(struct op_rule_cache *cache, const struct op_arch *arch,
+					const struct op_unwind_tables *tables,
+					struct op_rule_key key)
+{
+	struct op_rule *cached = op_rule_map_find(&cache->rules, key);
+	if (cached)
+		return cached;
+	if (cache->rules.count >= MOST_RULES || cache->operations.count >= MOST_RULES)
+		op_rule_cache_release(cache);
+
+	OP_AUTO_FREE Dwarf_Frame *frame = op_unwind_tables_find(tables, key.offset);
+	struct translator translator = { .cache = cache, .frame = frame };
+	struct op_rule rule =
+		frame ? translate(&translator, arch) : (struct op_rule){ .kind = OP_RULE_MISSING };
+	cached = translator.failed ? NULL : op_rule_map_insert(&cache->rules, key);
+	if (cached)
+		*cached = rule;
+	return cached;
+}

@@ -1,0 +1,67 @@
+// Unwind rules in a compact form, asked of libdw once for each (image, offset).
+#pragma once
+
+#include "daemon/unwind/expression.h"
+#include "daemon/unwind/tables.h"
+#include "libutil/map.h"
+
+enum op_recipe_kind {
+	OP_STORED_AT_CFA,	 // In memory at the CFA plus `value`.
+	OP_REGISTER_PLUS,	 // The register `base` plus `value`.
+	OP_STORED_AT_EXPRESSION, // `length` operations, from index `value`, give an address,
+	OP_IS_EXPRESSION,	 // or the result itself.
+	OP_UNRECOVERABLE,
+};
+
+/** How to get one value of the caller's. */
+struct op_recipe {
+	uint8_t target, kind, base, length;
+	int32_t value;
+};
+
+enum op_rule_kind {
+	OP_RULE_MISSING,
+	OP_RULE_CALL,
+	OP_RULE_SIGNAL, // The "caller" was interrupted, so its pc is exact.
+	OP_RULE_OUTERMOST,
+};
+
+struct op_rule {
+	struct op_recipe cfa;
+	uint32_t first_recipe; // The caller's pc comes first, then the registers that change.
+	uint8_t recipe_count;
+	uint8_t kind;
+	bool has_frame_record; // The frame pointer leads to the caller's, and to the return
+			       // address.
+};
+
+struct op_rule_key {
+	uint64_t image_serial, offset;
+};
+
+static inline uint64_t op_rule_key_hash(struct op_rule_key key)
+{
+	return op_hash_u64(key.offset + (key.image_serial << 40));
+}
+
+static inline bool op_rule_key_equal(struct op_rule_key a, struct op_rule_key b)
+{
+	return a.offset == b.offset && a.image_serial == b.image_serial;
+}
+
+OP_DEFINE_MAP(op_rule_map, struct op_rule_key, struct op_rule, op_rule_key_hash, op_rule_key_equal)
+OP_DEFINE_VECTOR(op_recipes, struct op_recipe)
+OP_DEFINE_VECTOR(op_operations, struct op_operation)
+
+/** A zeroed one is empty. It empties itself when it grows large. */
+struct op_rule_cache {
+	struct op_rule_map rules;
+	struct op_recipes recipes;
+	struct op_operations operations;
+};
+
+void op_rule_cache_release(struct op_rule_cache *cache);
+/** The rule, which lasts until the next call. NULL when out of memory. */
+const struct op_rule *op_rule_cache_get(struct op_rule_cache *cache, const struct op_arch *arch,
+					const struct op_unwind_tables *tables,
+					struct op_rule_key key);

@@ -1,0 +1,45 @@
+// What a sample brings of a thread's user-mode state. None of it reaches the disk.
+#pragma once
+
+#include <string.h>
+
+#include "daemon/unwind/arch.h"
+
+/** Addresses as a source delivers them: 64 bits each, perhaps unaligned. */
+struct op_chain {
+	const uint8_t *data;
+	size_t count;
+};
+
+static inline uint64_t op_chain_at(const struct op_chain *chain, size_t index)
+{
+	uint64_t address;
+	memcpy(&address, chain->data + index * sizeof(address), sizeof(address));
+	return address;
+}
+
+struct op_snapshot {
+	const struct op_arch *arch; // NULL if we cannot unwind this kind of program.
+	struct op_registers registers;
+	const uint8_t *stack; // The bytes from the stack pointer up.
+	size_t stack_size;
+	bool stack_is_full; // The copy ended at its limit, and not at memory that was absent.
+	struct op_chain frame_chain; // The pc, then what the kernel found by frame pointers.
+};
+
+/** Read a word of the stack copy. False if it lies outside. */
+static inline bool op_snapshot_word(const struct op_snapshot *snapshot, uint64_t address,
+				    uint64_t *ret)
+{
+	uint64_t at = address - snapshot->registers.values[snapshot->arch->sp];
+	if (at > snapshot->stack_size || snapshot->stack_size - at < snapshot->arch->word_size)
+		return false;
+	if (snapshot->arch->word_size == 8) {
+		memcpy(ret, snapshot->stack + at, 8);
+	} else {
+		uint32_t word;
+		memcpy(&word, snapshot->stack + at, sizeof(word));
+		*ret = word;
+	}
+	return true;
+}

@@ -1,0 +1,140 @@
+#include "daemon/unwind/tables.h"
+
+// Real tables stay far below this; it keeps a hostile file from taking our memory.
+#define READ_LIMIT (512 * OP_MIB)
+// glibc's dynamic loader has the longest entry code that we know, of about 100 bytes.
+#define ENTRY_CODE_LIMIT 128
+
+struct code_range {
+	uint64_t offset, size, address;
+};
+OP_DEFINE_VECTOR(code_ranges, struct code_range)
+
+struct op_unwind_tables {
+	struct op_elf file;
+	struct code_ranges ranges;
+	Dwarf *dwarf;
+	Dwarf_CFI *eh_frame, *debug_frame;
+	uint64_t entry_start, entry_end;
+};
+OP_DEFINE_AUTO(op_unwind_tables)
+
+void op_unwind_tables_free(struct op_unwind_tables *tables)
+{
+	if (!tables)
+		return;
+	if (tables->eh_frame)
+		dwarf_cfi_end(tables->eh_frame);
+	dwarf_end(tables->dwarf);
+	op_elf_release(&tables->file);
+	code_ranges_release(&tables->ranges);
+	free(tables);
+}
+
+static bool find_code(struct op_unwind_tables *tables)
+{
+	GElf_Phdr segment;
+	for (int i = 0; gelf_getphdr(tables->file.elf, i, &segment); i++) {
+		struct code_range range = { segment.p_offset, segment.p_filesz, segment.p_vaddr };
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+		    !code_ranges_push(&tables->ranges, range))
+			return false;
+	}
+	return true;
+}
+
+// How much memory the sections whose names hold `part` would take, once inflated.
+static uint64_t size_of_sections(const struct op_elf *file, const char *part)
+{
+	size_t names;
+	uint64_t total = 0;
+	if (elf_getshdrstrndx(file->elf, &names))
+		return 0;
+	for (Elf_Scn *section = NULL;
+	     total <= READ_LIMIT && (section = elf_nextscn(file->elf, section));) {
+		GElf_Shdr header;
+		GElf_Chdr packed;
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(file->elf, names, header.sh_name) :
+					   NULL;
+		if (!name || !strstr(name, part))
+			continue;
+		bool is_packed = header.sh_size <= READ_LIMIT &&
+				 (header.sh_flags & SHF_COMPRESSED) &&
+				 gelf_getchdr(section, &packed);
+		total += OP_MIN(is_packed ? packed.ch_size : header.sh_size, READ_LIMIT + 1);
+	}
+	return total;
+}
+
+static void read_tables(struct op_unwind_tables *tables)
+{
+	const struct op_elf *file = &tables->file;
+	if (size_of_sections(file, ".eh_frame") <= READ_LIMIT)
+		tables->eh_frame = dwarf_getcfi_elf(file->elf);
+	// This reads every debug section, so only where it can pay.
+	if (size_of_sections(file, "debug_frame") && size_of_sections(file, "debug_") <= READ_LIMIT)
+		tables->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	tables->debug_frame = tables->dwarf ? dwarf_getcfi(tables->dwarf) : NULL;
+	elf_cntl(file->elf, ELF_C_FDDONE);
+}
+
+static void find_entry_code(struct op_unwind_tables *tables)
+{
+	uint64_t entry = tables->file.header.e_entry;
+	OP_VECTOR_FOR_EACH(range, &tables->ranges) {
+		if (entry - range->address >= range->size)
+			continue;
+		tables->entry_start = tables->entry_end = entry - range->address + range->offset;
+		for (; tables->entry_end - tables->entry_start < ENTRY_CODE_LIMIT;
+		     tables->entry_end++) {
+			OP_AUTO_FREE Dwarf_Frame *frame =
+				op_unwind_tables_find(tables, tables->entry_end);
+			if (frame)
+				break;
+		}
+	}
+}
+
+struct op_error *op_unwind_tables_load(struct op_elf *file, struct op_unwind_tables **ret)
+{
+	OP_AUTO(op_unwind_tables) *tables = calloc(1, sizeof(*tables));
+	OP_TRY_ALLOC(tables);
+	tables->file = *file;
+	*file = (struct op_elf){ 0 };
+	OP_TRY_ALLOC(find_code(tables));
+	*ret = NULL;
+	if (!tables->ranges.count)
+		return NULL;
+	read_tables(tables);
+	find_entry_code(tables);
+	*ret = OP_TAKE(tables);
+	return NULL;
+}
+
+uint16_t op_unwind_tables_machine(const struct op_unwind_tables *tables)
+{
+	return tables->file.header.e_machine;
+}
+
+Dwarf_Frame *op_unwind_tables_find(const struct op_unwind_tables *tables, uint64_t offset)
+{
+	OP_VECTOR_FOR_EACH(range, &tables->ranges) {
+		if (offset - range->offset >= range->size)
+			continue;
+		uint64_t address = offset - range->offset + range->address;
+		Dwarf_Frame *frame;
+		if (tables->eh_frame && dwarf_cfi_addrframe(tables->eh_frame, address, &frame) == 0)
+			return frame;
+		if (tables->debug_frame &&
+		    dwarf_cfi_addrframe(tables->debug_frame, address, &frame) == 0)
+			return frame;
+	}
+	return NULL;
+}
+
+void op_unwind_tables_entry(const struct op_unwind_tables *tables, uint64_t *start, uint64_t *end)
+{
+	*start = tables->entry_start;
+	*end = tables->entry_end;
+}

@@ -1,0 +1,20 @@
+// A binary's unwind tables, held in memory so that asking them never touches the file.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "libop/elf_file.h"
+
+// One thread at a time may use it, as libdw caches without locks.
+struct op_unwind_tables;
+
+/** Takes over `file`. *ret is NULL if it has no code. */
+struct op_error *op_unwind_tables_load(struct op_elf *file, struct op_unwind_tables **ret);
+void op_unwind_tables_free(struct op_unwind_tables *tables); // Accepts NULL.
+
+uint16_t op_unwind_tables_machine(const struct op_unwind_tables *tables);
+/** The rules at a file offset, from .eh_frame or else .debug_frame, or NULL. The caller frees them.
+ */
+Dwarf_Frame *op_unwind_tables_find(const struct op_unwind_tables *tables, uint64_t offset);
+/** The file offsets of the code at the entry point, as far as it has no rules. */
+void op_unwind_tables_entry(const struct op_unwind_tables *tables, uint64_t *start, uint64_t *end);

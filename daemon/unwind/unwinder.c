@@ -1,0 +1,200 @@
+#include "daemon/unwind/unwinder.h"
+
+// No stack copy holds more, so beyond this the rules go round in circles.
+#define MOST_STEPS 131072
+#define ENTRY_SCAN_WORDS 32
+
+struct walk {
+	const struct op_rule_cache *cache;
+	const struct op_arch *arch;
+	struct op_frame_state state;
+	bool is_return;	 // Whether the current pc is a return address.
+	size_t chain_at; // The current pc's place in the kernel's chain, once we follow it; else 0.
+};
+
+static enum op_evaluation follow(const struct walk *walk, const struct op_recipe *recipe,
+				 uint64_t *ret)
+{
+	const struct op_frame_state *state = &walk->state;
+	uint64_t address = op_arch_wrap(walk->arch, state->cfa + recipe->value);
+	enum op_evaluation status;
+	switch (recipe->kind) {
+	case OP_STORED_AT_CFA:
+		break;
+	case OP_REGISTER_PLUS:
+		*ret = op_arch_wrap(walk->arch,
+				    state->registers.values[recipe->base] + recipe->value);
+		return op_register_is_known(&state->registers, recipe->base) ? OP_EVALUATED :
+									       OP_NOT_EVALUABLE;
+	case OP_IS_EXPRESSION:
+		return op_evaluate(walk->cache->operations.items + recipe->value, recipe->length,
+				   state, ret);
+	case OP_STORED_AT_EXPRESSION:
+		status = op_evaluate(walk->cache->operations.items + recipe->value, recipe->length,
+				     state, &address);
+		if (status != OP_EVALUATED)
+			return status;
+		break;
+	default:
+		return OP_NOT_EVALUABLE;
+	}
+	return op_snapshot_word(state->snapshot, address, ret) ? OP_EVALUATED : OP_OUTSIDE_COPY;
+}
+
+// In an epilogue, compilers go on saying that a register is in its slot after it was popped.
+static bool was_popped(const struct walk *walk, const struct op_recipe *recipe)
+{
+	return !walk->is_return && recipe->kind == OP_STORED_AT_CFA &&
+	       op_arch_wrap(walk->arch, walk->state.cfa + recipe->value) <
+		       walk->state.registers.values[walk->arch->sp];
+}
+
+static enum op_evaluation step_by_rule(struct walk *walk, const struct op_rule *rule)
+{
+	const struct op_arch *arch = walk->arch;
+	struct op_registers *registers = &walk->state.registers;
+	const struct op_recipe *recipes = walk->cache->recipes.items + rule->first_recipe;
+	uint64_t values[OP_REGISTERS], pc, cfa;
+	enum op_evaluation status = follow(walk, &rule->cfa, &cfa);
+	if (status != OP_EVALUATED)
+		return status;
+	walk->state.cfa = cfa;
+	// A caller's frame lies above its callee's, unless a signal changed stacks. Only a leaf
+	// may take no room.
+	uint64_t sp = registers->values[arch->sp];
+	if (rule->kind == OP_RULE_CALL && (cfa < sp || (cfa == sp && walk->is_return)))
+		return OP_NOT_EVALUABLE;
+	status = follow(walk, &recipes[0], &pc);
+	if (status != OP_EVALUATED)
+		return status;
+
+	uint64_t found = 0, known = registers->known & arch->callee_saved;
+	for (size_t i = 1; i < rule->recipe_count; i++) {
+		if (was_popped(walk, &recipes[i]))
+			continue;
+		known &= ~(UINT64_C(1) << recipes[i].target);
+		if (follow(walk, &recipes[i], &values[i]) == OP_EVALUATED)
+			found |= UINT64_C(1) << i;
+	}
+	registers->known = known;
+	op_register_set(registers, arch->sp, cfa);
+	op_register_set(registers, arch->pc, pc & arch->code_mask);
+	for (size_t i = 1; i < rule->recipe_count; i++)
+		if (found >> i & 1)
+			op_register_set(registers, recipes[i].target, values[i]);
+	walk->is_return = rule->kind == OP_RULE_CALL;
+	return OP_EVALUATED;
+}
+
+// Find which link of the kernel's frame-pointer chain the current frame's record is.
+static bool join_chain(struct walk *walk)
+{
+	const struct op_snapshot *snapshot = walk->state.snapshot;
+	uint64_t link = snapshot->registers.values[walk->arch->fp];
+	for (size_t at = 0; at + 1 < snapshot->frame_chain.count; at++) {
+		if (link == walk->state.registers.values[walk->arch->fp]) {
+			walk->chain_at = at;
+			return true;
+		}
+		if (!op_snapshot_word(snapshot, link, &link))
+			break;
+	}
+	return false;
+}
+
+// Past the end of the copy, the chain is right for as long as each frame has a frame record.
+static bool step_by_chain(struct walk *walk, const struct op_rule *rule)
+{
+	const struct op_chain *chain = &walk->state.snapshot->frame_chain;
+	if (!rule->has_frame_record || (!walk->chain_at && !join_chain(walk)) ||
+	    walk->chain_at + 1 >= chain->count)
+		return false;
+	walk->state.registers.values[walk->arch->pc] =
+		op_chain_at(chain, ++walk->chain_at) & walk->arch->code_mask;
+	walk->is_return = true;
+	return true;
+}
+
+// Move to the caller. Gives OP_WHOLE, or why that cannot be done.
+static enum op_cut step(struct walk *walk, const struct op_rule *rule)
+{
+	enum op_evaluation status = walk->chain_at ? OP_OUTSIDE_COPY : step_by_rule(walk, rule);
+	if (status == OP_NOT_EVALUABLE)
+		return OP_CUT_BAD_RULE;
+	if (status == OP_EVALUATED || step_by_chain(walk, rule))
+		return OP_WHOLE;
+	return walk->state.snapshot->stack_is_full ? OP_CUT_COPY_FULL : OP_CUT_NO_STACK;
+}
+
+// The entry code of ld.so, and of some programs, has no rule to say that it is outermost.
+static bool is_entry_code(const struct walk *walk, const struct op_code *code, uint64_t address)
+{
+	uint64_t start, end;
+	op_unwind_tables_entry(code->tables, &start, &end);
+	if (!code->was_entered || code->offset < start || code->offset >= end)
+		return false;
+	// A function without rules may lie right behind it. Then a return address gives that away.
+	uint64_t entry = address - (code->offset - start), word;
+	uint64_t at = walk->state.registers.values[walk->arch->sp];
+	for (int i = 0; i < ENTRY_SCAN_WORDS && op_snapshot_word(walk->state.snapshot, at, &word);
+	     i++, at += walk->arch->word_size)
+		if (word > entry && word <= address)
+			return false;
+	return true;
+}
+
+static enum op_unwind_result end_with(struct op_stack *stack, enum op_cut cut)
+{
+	stack->cut = cut;
+	return OP_UNWOUND;
+}
+
+enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_code_finder *finder,
+				const struct op_snapshot *snapshot, size_t most_frames,
+				struct op_stack *stack)
+{
+	struct walk walk = { .cache = cache,
+			     .arch = snapshot->arch,
+			     .state = { .snapshot = snapshot, .registers = snapshot->registers } };
+	for (size_t steps = 0; steps < MOST_STEPS; steps++) {
+		if (stack->frames.count >= most_frames)
+			return end_with(stack, OP_CUT_DEPTH);
+		// A call may be the last instruction of its function, so look before a return
+		// address.
+		uint64_t address = walk.state.registers.values[walk.arch->pc] - walk.is_return;
+		struct op_code code;
+		if (!finder->find(finder->context, address, &code))
+			return OP_UNWIND_NOT_READY;
+		bool is_unmapped = !code.tables && code.without_tables == OP_CUT_UNMAPPED;
+		if (is_unmapped && steps)
+			return end_with(stack, OP_CUT_UNMAPPED);
+		struct op_live_frame frame = { code.image, code.offset + walk.is_return,
+					       walk.is_return };
+		if (!op_live_frames_push(&stack->frames, frame))
+			return OP_UNWIND_NO_MEMORY;
+		if (!code.tables)
+			return end_with(stack, code.without_tables);
+		if (op_unwind_tables_machine(code.tables) != walk.arch->elf_machine)
+			return end_with(stack, OP_CUT_FOREIGN);
+
+		const struct op_rule *rule =
+			op_rule_cache_get(cache, walk.arch, code.tables,
+					  (struct op_rule_key){ code.image_serial, code.offset });
+		if (!rule)
+			return OP_UNWIND_NO_MEMORY;
+		if (rule->kind == OP_RULE_OUTERMOST)
+			return end_with(stack, OP_WHOLE);
+		if (rule->kind == OP_RULE_MISSING)
+			return end_with(stack, is_entry_code(&walk, &code, address) ?
+						       OP_WHOLE :
+						       OP_CUT_NO_RULE);
+		// Nothing called the trampoline: a handler returns to its first instruction.
+		if (rule->kind == OP_RULE_SIGNAL)
+			stack->frames.items[stack->frames.count - 1].is_return = false;
+		enum op_cut cut = step(&walk, rule);
+		if (cut != OP_WHOLE)
+			return end_with(stack,
+					stack->frames.count >= most_frames ? OP_CUT_DEPTH : cut);
+	}
+	return end_with(stack, OP_CUT_BAD_RULE);
+}
