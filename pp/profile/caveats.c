@@ -1,0 +1,46 @@
+#include "pp/profile/caveats.h"
+
+#include "libop/settings.h"
+#include "pp/profile/report.h"
+
+#define NOTABLE_CUT_PERCENT 1.0
+
+static void warn_of_cuts(const struct op_profile *profile, const struct op_notices *notices)
+{
+	uint64_t cuts[OP_CUT_ROOTS] = { 0 }, total = 0, unasked = 0;
+	OP_VECTOR_FOR_EACH(group, &profile->groups) {
+		cuts[group->key.cut] += group->amount.count;
+		total += group->amount.count;
+	}
+	if (cuts[OP_CUT_NOT_RECORDED])
+		op_notify(notices,
+			  "warning: %.0f%% of the samples were recorded without callers. %s",
+			  op_percent(cuts[OP_CUT_NOT_RECORDED], total),
+			  op_cause_of_cut(OP_CUT_NOT_RECORDED).remedy);
+	enum op_cut worst = OP_CUT_DEPTH + 1;
+	for (enum op_cut cut = worst; cut < OP_CUT_ROOTS; cut++) {
+		unasked += cuts[cut];
+		worst = cuts[cut] > cuts[worst] ? cut : worst;
+	}
+	if (op_percent(unasked, total) >= NOTABLE_CUT_PERCENT)
+		op_notify(notices,
+			  "warning: %.1f%% of the stacks are cut, so outer callers count too "
+			  "little; mostly, %s. %s opreport --health has more.",
+			  op_percent(unasked, total), op_cause_of_cut(worst).what,
+			  op_cause_of_cut(worst).remedy);
+}
+
+void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
+		     const struct op_notices *notices)
+{
+	const struct op_circumstances *circumstances = &profile->circumstances;
+	op_warn_of_losses(circumstances->tallies, circumstances->recorded, notices);
+	op_warn_of_shortfall(&circumstances->coverage, notices);
+	if (uses_stacks)
+		warn_of_cuts(profile, notices);
+	const struct op_terms *terms = profile->query.spec->terms;
+	if ((circumstances->newest.separation & (OP_SEPARATE_THREAD | OP_SEPARATE_CPU)) &&
+	    !terms[OP_TAG_TID].count && !terms[OP_TAG_TGID].count && !terms[OP_TAG_CPU].count)
+		op_notify(notices, "note: threads and CPUs are merged; select one with tid:N, "
+				   "tgid:N or cpu:N.");
+}

@@ -1,0 +1,63 @@
+#include "pp/profile/counter.h"
+
+void op_counter_release(struct op_counter *counter)
+{
+	op_id_map_release(&counter->indexes);
+	op_u64s_release(&counter->keys);
+	op_u64s_release(&counter->counts);
+}
+
+bool op_counter_add(struct op_counter *counter, uint64_t key, size_t column, uint64_t count,
+		    uint32_t *ret)
+{
+	uint32_t *known = op_id_map_insert(&counter->indexes, key);
+	if (!known)
+		return false;
+	if (!*known) {
+		if (!op_u64s_push(&counter->keys, key) ||
+		    !op_u64s_extend(&counter->counts, counter->keys.count * counter->columns))
+			return false;
+		*known = counter->keys.count;
+	}
+	op_counter_row(counter, *known - 1)[column] += count;
+	if (ret)
+		*ret = *known - 1;
+	return true;
+}
+
+bool op_add_counts(struct op_u64s *totals, const uint64_t *counts, size_t columns)
+{
+	if (!op_u64s_extend(totals, columns))
+		return false;
+	for (size_t i = 0; i < columns; i++)
+		totals->items[i] += counts[i];
+	return true;
+}
+
+bool op_counter_totals(const struct op_counter *counter, struct op_u64s *totals)
+{
+	for (size_t i = 0; i < counter->keys.count; i++)
+		if (!op_add_counts(totals, op_counter_row(counter, i), counter->columns))
+			return false;
+	return true;
+}
+
+bool op_reaches(const uint64_t *counts, const struct op_u64s *totals, double threshold)
+{
+	for (size_t i = 0; i < totals->count; i++)
+		if (op_percent(counts[i], totals->items[i]) >= threshold)
+			return true;
+	return false;
+}
+
+bool op_report_add_row(struct op_report *report, struct op_row row, const uint64_t *counts,
+		       const struct op_u64s *totals)
+{
+	row.first_cell = report->cells.count;
+	for (size_t i = 0; i < totals->count; i++)
+		if (!op_cells_push(
+			    &report->cells,
+			    (struct op_cell){ counts[i], op_percent(counts[i], totals->items[i]) }))
+			return false;
+	return op_rows_push(&report->rows, row);
+}

@@ -1,0 +1,115 @@
+#include "pp/profile/emptiness.h"
+
+#include <inttypes.h>
+
+#define MOST_LISTED 8
+#define SUGGESTED_SAMPLES 20
+
+static struct op_error *explain_short_run(const struct op_profile_event *first)
+{
+	const struct op_event *event = &first->event;
+	const char *unit = event->kind == OP_EVENT_TIMER ? "ns" : "cycles";
+	uint64_t least = op_event_least_count(event->kind), counted = first->time.counted;
+	if (!counted)
+		return op_error_advise(
+			op_error_new(ENODATA, "No sample found: nothing that was profiled ran"),
+			"Profile it while it is busy.");
+	if (counted >= 4 * event->count && !event->kernel)
+		return op_error_advise(
+			op_error_new(ENODATA,
+				     "No sample found: only user mode was sampled, and the time "
+				     "went to the kernel or to very short processes"),
+			"Record as root, with the kernel field of the event at 1.");
+	if (counted >= 4 * event->count)
+		return op_error_advise(
+			op_error_new(ENODATA,
+				     "No sample found: no task ran for a whole period of %" PRIu64
+				     " %s in the modes that were sampled",
+				     event->count, unit),
+			"Use a smaller count, or --system-wide.");
+	return op_error_advise(
+		op_error_new(ENODATA,
+			     "No sample found: the run was shorter than %s (%" PRIu64
+			     " %s on a CPU, with a period of %" PRIu64 ")",
+			     counted < event->count ? "one period" : "a few periods", counted, unit,
+			     event->count),
+		"Run it for longer, or use a shorter period, as in: operf -e %s:%" PRIu64,
+		event->name, OP_MAX(counted / SUGGESTED_SAMPLES, least));
+}
+
+static struct op_error *explain_no_samples(const struct op_profile *profile)
+{
+	const struct op_circumstances *circumstances = &profile->circumstances;
+	for (enum op_tally tally = 0; tally < OP_TASK_RECORDS_LOST; tally++) {
+		struct op_cause cause = op_cause_of_tally(tally);
+		if (circumstances->tallies[tally] && cause.remedy)
+			return op_error_advise(
+				op_error_new(ENODATA,
+					     "No sample found: %" PRIu64 " were taken, but %s",
+					     circumstances->tallies[tally], cause.what),
+				"%s", cause.remedy);
+	}
+	if (circumstances->live)
+		return op_error_advise(
+			op_error_new(ENODATA, "No sample found: the recording is under way, and "
+					      "has written none yet"),
+			"Run the workload, then `opcontrol --dump`, or wait for operf to end.");
+	if (circumstances->damaged || circumstances->incomplete || !profile->events.count)
+		return op_error_advise(
+			op_error_new(ENODATA, "No sample found: the session is damaged, or its "
+					      "recorder died before it wrote any"),
+			"Record again.");
+	if (circumstances->tallies[OP_SKIPPED_IDLE])
+		return op_error_advise(
+			op_error_new(ENODATA, "No sample found: the machine was idle all along"),
+			"Run the workload between the start and the stop.");
+	return explain_short_run(&profile->events.items[0]);
+}
+
+static void list_idle_terms(const struct op_spec *spec, struct op_buffer *out)
+{
+	for (enum op_tag tag = OP_TAG_EVENT; tag < OP_TAGS; tag++)
+		OP_VECTOR_FOR_EACH(term, &spec->terms[tag])
+			if (!term->has_matched && tag != OP_TAG_IMAGE_EXCLUDE)
+				op_buffer_printf(out, "%s%s%s", out->size ? " or " : "",
+						 op_tag_prefix(tag), term->text);
+}
+
+static void list_contents(const struct op_profile *profile, struct op_buffer *out)
+{
+	op_buffer_printf(out, "Events:");
+	OP_VECTOR_FOR_EACH(each, &profile->events)
+		op_buffer_printf(out, " %s:%" PRIu64, each->event.name, each->event.count);
+	op_buffer_printf(out, ". Images:");
+	for (size_t i = 0; i < OP_MIN(profile->builds.count, MOST_LISTED); i++)
+		op_buffer_printf(out, " %s",
+				 profile->images.items[profile->builds.items[i].image].info.path);
+	op_buffer_printf(out, "%s. opreport -f, with no spec, lists them all.",
+			 profile->builds.count > MOST_LISTED ? " .." : "");
+}
+
+struct op_error *op_explain_emptiness(const struct op_profile *profile)
+{
+	if (!profile->circumstances.recorded)
+		return explain_no_samples(profile);
+	OP_SCOPED(op_buffer) idle = { 0 };
+	OP_SCOPED(op_buffer) contents = { 0 };
+	list_idle_terms(profile->query.spec, &idle);
+	list_contents(profile, &contents);
+	struct op_error *err =
+		op_error_new(ESRCH, "no sample files found: profile specification too strict ?");
+	if (idle.size)
+		return op_error_advise(err, "Nothing matches %s. %s", op_buffer_text(&idle),
+				       op_buffer_text(&contents));
+	return op_error_advise(err, "No sample passes all the terms%s at once. %s",
+			       profile->query.exclude_dependent ? " and -x" : "",
+			       op_buffer_text(&contents));
+}
+
+void op_warn_of_idle_terms(const struct op_profile *profile, const struct op_notices *notices)
+{
+	OP_SCOPED(op_buffer) idle = { 0 };
+	list_idle_terms(profile->query.spec, &idle);
+	if (idle.size)
+		op_notify(notices, "warning: no sample matches %s.", op_buffer_text(&idle));
+}

@@ -1,0 +1,225 @@
+#include "pp/profile/grouper.h"
+
+#include "pp/profile/images.h"
+#include "pp/profile/selection.h"
+
+#define UNSELECTED UINT32_MAX
+
+// One segment's numbers, translated into the profile's as they come up. Each is stored plus one.
+struct pass {
+	struct op_grouper *grouper;
+	struct op_profile *profile;
+	const struct op_segment *segment;
+	const char *store;
+	uint32_t events[OP_MAX_EVENTS];
+	struct op_u32s images, nodes, roots;
+	struct op_u32s path;
+	uint64_t first_event_weight;
+};
+
+static void pass_release(struct pass *pass)
+{
+	op_u32s_release(&pass->images);
+	op_u32s_release(&pass->nodes);
+	op_u32s_release(&pass->roots);
+	op_u32s_release(&pass->path);
+}
+
+void op_grouper_release(struct op_grouper *grouper)
+{
+	op_group_map_release(&grouper->groups);
+	op_id_map_release(&grouper->tasks);
+}
+
+static struct op_error *translate_image(struct pass *pass, uint32_t image, uint32_t *ret)
+{
+	if (!pass->images.items[image]) {
+		OP_TRY(op_profile_add_image(
+			pass->profile, &pass->segment->images.items[image], pass->store,
+			pass->segment->header.recording.host.kernel_release, ret));
+		pass->images.items[image] = *ret + 1;
+	}
+	*ret = pass->images.items[image] - 1;
+	return NULL;
+}
+
+static struct op_error *translate_frame(struct pass *pass, uint32_t node, struct op_frame *ret)
+{
+	*ret = pass->segment->frames.items[op_node_at(&pass->segment->nodes, node).frame];
+	return translate_image(pass, ret->image, &ret->image);
+}
+
+static uint32_t root_of(const struct pass *pass, uint32_t node)
+{
+	return op_is_root(node) ? node : pass->roots.items[node - OP_CUT_ROOTS];
+}
+
+// The nodes are read only just before the first entry.
+static struct op_error *index_nodes(struct pass *pass)
+{
+	const struct op_nodes *nodes = &pass->segment->nodes;
+	OP_TRY_ALLOC(op_u32s_extend(&pass->nodes, nodes->count) &&
+		     op_u32s_extend(&pass->roots, nodes->count));
+	for (size_t i = 0; i < nodes->count; i++)
+		pass->roots.items[i] = root_of(pass, nodes->items[i].parent);
+	return NULL;
+}
+
+static struct op_error *translate_stack(struct pass *pass, uint32_t node, uint32_t *ret)
+{
+	bool with_callers = pass->profile->query.grouping & OP_BY_CALLERS;
+	pass->path.count = 0;
+	while (!op_is_root(node) && !pass->nodes.items[node - OP_CUT_ROOTS]) {
+		OP_TRY_ALLOC(op_u32s_push(&pass->path, node));
+		node = with_callers ? op_node_at(&pass->segment->nodes, node).parent :
+				      root_of(pass, node);
+	}
+	*ret = op_is_root(node) ? node : pass->nodes.items[node - OP_CUT_ROOTS] - 1;
+	while (pass->path.count) {
+		struct op_frame frame;
+		node = pass->path.items[--pass->path.count];
+		OP_TRY(translate_frame(pass, node, &frame));
+		OP_TRY_ALLOC(op_stack_table_child(&pass->profile->stacks, *ret, frame, ret));
+		pass->nodes.items[node - OP_CUT_ROOTS] = *ret + 1;
+	}
+	return NULL;
+}
+
+static struct op_error *translate_task(struct pass *pass, struct op_task_info task,
+				       uint32_t application, uint32_t *ret)
+{
+	struct op_profile *profile = pass->profile;
+	uint64_t identity[] = { op_hash_string(pass->segment->header.recording.host.boot_id),
+				task.serial, task.tid, task.start_time };
+	uint32_t *known =
+		op_id_map_insert(&pass->grouper->tasks, op_hash_bytes(identity, sizeof(identity)));
+	OP_TRY_ALLOC(known);
+	if (!*known) {
+		task.executable = application;
+		task.name = op_strings_keep(&profile->strings, task.name);
+		task.cgroup = op_strings_keep(&profile->strings, task.cgroup);
+		OP_TRY_ALLOC(task.name && task.cgroup &&
+			     op_profile_tasks_push(&profile->tasks, task));
+		*known = profile->tasks.count;
+	}
+	*ret = *known - 1;
+	return NULL;
+}
+
+static struct op_error *select_by_images(struct pass *pass, uint32_t application, uint32_t node,
+					 bool *ret)
+{
+	enum op_image_rule rule = pass->profile->query.image_rule;
+	do {
+		struct op_frame frame;
+		OP_TRY(translate_frame(pass, node, &frame));
+		uint32_t shown_under =
+			rule == OP_MATCH_PROCESS ?
+				application :
+				op_shown_application(pass->profile, application, frame.image);
+		*ret = op_profile_shows(pass->profile, shown_under, frame.image);
+		node = op_node_at(&pass->segment->nodes, node).parent;
+	} while (!*ret && rule == OP_MATCH_ANY_FRAME && !op_is_root(node));
+	return NULL;
+}
+
+static uint64_t wall_time_of(const struct op_segment *segment, uint64_t step)
+{
+	return step * segment->header.step_length + (segment->span.wall_at_end - segment->span.end);
+}
+
+static struct op_error *add_to_group(struct pass *pass, struct op_group_key key,
+				     struct op_amount amount)
+{
+	struct op_groups *groups = &pass->profile->groups;
+	uint32_t *known = op_group_map_insert(&pass->grouper->groups, key);
+	OP_TRY_ALLOC(known && (*known || op_groups_push(groups, (struct op_group){ .key = key })));
+	*known = *known ? *known : groups->count;
+	groups->items[*known - 1].amount.count += amount.count;
+	groups->items[*known - 1].amount.weight += amount.weight;
+	return NULL;
+}
+
+static struct op_error *take_entry(void *context, const struct op_entry *entry)
+{
+	struct pass *pass = context;
+	struct op_profile *profile = pass->profile;
+	const struct op_task_info *task = &pass->segment->tasks.items[entry->key.task];
+	if (!pass->nodes.count)
+		OP_TRY(index_nodes(pass));
+	profile->circumstances.recorded += entry->amount.count;
+	pass->first_event_weight += entry->key.event ? 0 : entry->amount.weight;
+
+	// Every term is tried, so that one which matches nothing can be told from the others.
+	struct op_group_key key = { .cut = root_of(pass, entry->key.stack) };
+	uint32_t event = pass->events[entry->key.event];
+	bool is_selected;
+	OP_TRY(translate_image(pass, task->executable, &key.application));
+	OP_TRY(select_by_images(pass, key.application, entry->key.stack, &is_selected));
+	is_selected &= op_match_number(profile->query.spec, OP_TAG_TGID, task->pid);
+	is_selected &= op_match_number(profile->query.spec, OP_TAG_TID, task->tid);
+	is_selected &= op_match_number(profile->query.spec, OP_TAG_CPU, entry->key.cpu);
+	if (!is_selected || event == UNSELECTED)
+		return NULL;
+
+	unsigned int grouping = profile->query.grouping;
+	profile->events.items[event].selected.count += entry->amount.count;
+	profile->events.items[event].selected.weight += entry->amount.weight;
+	key.event = grouping & OP_BY_EVENT ? event : 0;
+	key.cpu = grouping & OP_BY_CPU ? entry->key.cpu : 0;
+	key.run = grouping & OP_BY_RUN ? task->run : 0;
+	key.state = grouping & OP_BY_STATE ? entry->key.state : 0;
+	key.time = grouping & OP_BY_STEP ? wall_time_of(pass->segment, entry->key.step) : 0;
+	if (grouping & OP_BY_TASK)
+		OP_TRY(translate_task(pass, *task, key.application, &key.task));
+	OP_TRY(translate_stack(pass, entry->key.stack, &key.stack));
+	return add_to_group(pass, key, entry->amount);
+}
+
+static uint32_t translate_event(struct op_profile *profile, const struct op_event *event)
+{
+	if (!op_match_event(profile->query.spec, event))
+		return UNSELECTED;
+	for (uint32_t i = 0; i < profile->events.count; i++)
+		if (op_event_same(&profile->events.items[i].event, event))
+			return i;
+	return UNSELECTED;
+}
+
+static void add_accounts(const struct pass *pass)
+{
+	const struct op_segment *segment = pass->segment;
+	struct op_circumstances *circumstances = &pass->profile->circumstances;
+	for (size_t i = 0; i < OP_TALLIES; i++)
+		circumstances->tallies[i] += segment->accounts.tallies[i];
+	for (size_t i = 0; i < segment->header.recording.events.count; i++)
+		if (pass->events[i] != UNSELECTED)
+			op_event_time_add(&pass->profile->events.items[pass->events[i]].time,
+					  &segment->accounts.times[i]);
+
+	// The CPU time is told at the end of a run, which may have had several segments.
+	struct op_coverage coverage = op_coverage_of(&segment->header.recording, segment->cpu_use,
+						     pass->first_event_weight,
+						     op_lost_samples(segment->accounts.tallies));
+	circumstances->coverage.used += coverage.used;
+	circumstances->coverage.uncertainty += coverage.uncertainty;
+	if (segment->header.recording.scope != OP_SCOPE_SYSTEM)
+		circumstances->coverage.sampled +=
+			coverage.used ? coverage.sampled : pass->first_event_weight;
+}
+
+struct op_error *op_grouper_add(struct op_grouper *grouper, struct op_segment *segment,
+				const char *store)
+{
+	OP_SCOPED(pass) pass = {
+		.grouper = grouper, .profile = grouper->profile, .segment = segment, .store = store
+	};
+	const struct op_events *events = &segment->header.recording.events;
+	for (size_t i = 0; i < events->count; i++)
+		pass.events[i] = translate_event(grouper->profile, &events->items[i]);
+	OP_TRY(op_segment_read_names(segment));
+	OP_TRY_ALLOC(op_u32s_extend(&pass.images, segment->images.count));
+	OP_TRY(op_segment_read_entries(segment, take_entry, &pass));
+	add_accounts(&pass);
+	return NULL;
+}

@@ -1,0 +1,29 @@
+// Streams the entries of segments through the selection, into a profile's groups.
+#pragma once
+
+#include "libdb/segment_reader.h"
+#include "pp/profile/profile.h"
+
+static inline uint64_t op_group_key_hash(struct op_group_key key)
+{
+	return op_hash_bytes(&key, sizeof(key));
+}
+
+static inline bool op_group_key_equal(struct op_group_key a, struct op_group_key b)
+{
+	return memcmp(&a, &b, sizeof(a)) == 0;
+}
+
+OP_DEFINE_MAP(op_group_map, struct op_group_key, uint32_t, op_group_key_hash, op_group_key_equal)
+
+/** Zero it, and set the profile, whose events must be known. */
+struct op_grouper {
+	struct op_profile *profile;
+	struct op_group_map groups;
+	struct op_id_map tasks;
+};
+
+void op_grouper_release(struct op_grouper *grouper);
+/** Also adds the segment's accounts to the profile's circumstances. */
+struct op_error *op_grouper_add(struct op_grouper *grouper, struct op_segment *segment,
+				const char *store);

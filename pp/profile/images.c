@@ -1,0 +1,122 @@
+#include "pp/profile/images.h"
+
+#include <inttypes.h>
+
+#include "pp/profile/selection.h"
+
+#define SHORT_ID_DIGITS 8
+
+// The id of `key`, which is `next` if it is new. Frees `key`.
+static bool intern(struct op_profile *profile, struct op_name_map *ids, char *key, uint32_t next,
+		   uint32_t *ret)
+{
+	OP_AUTO_FREE char *owned = key;
+	const uint32_t *known = key ? op_name_map_find(ids, key) : NULL;
+	*ret = known ? *known : next;
+	const char *kept = key && !known ? op_strings_keep(&profile->strings, key) : NULL;
+	return known || (kept && op_name_map_put(ids, kept, next));
+}
+
+static struct op_build_id_text version_of(const struct op_image_info *info)
+{
+	struct op_build_id_text text = op_build_id_text(&info->build_id);
+	if (info->build_id.size)
+		return text;
+	if (info->fault)
+		snprintf(text.hex, sizeof(text.hex), "unread");
+	else if (info->kind == OP_IMAGE_FILE)
+		snprintf(text.hex, sizeof(text.hex), "%016" PRIx64,
+			 op_hash_pair(info->file.size, info->file.mtime));
+	return text;
+}
+
+static bool assign_build(struct op_profile *profile, uint32_t index)
+{
+	struct op_profile_image *image = &profile->images.items[index];
+	const struct op_image_info *info = &image->info;
+	// All processes' vdsos are shown as one.
+	char *key = op_format("%d %" PRIu32 " %" PRIx64 " %" PRIx64 " %s %s", info->kind, info->pid,
+			      info->start, info->size,
+			      info->kind == OP_IMAGE_VDSO ? "" : version_of(info).hex, info->path);
+	if (!intern(profile, &profile->build_ids, key, profile->builds.count, &image->build))
+		return false;
+	image->matched_tags = op_match_image(profile->query.spec, info);
+	return image->build < profile->builds.count ||
+	       op_builds_push(&profile->builds, (struct op_build){ .image = index });
+}
+
+struct op_error *op_profile_add_image(struct op_profile *profile, const struct op_image_info *info,
+				      const char *store, const char *kernel_release, uint32_t *ret)
+{
+	char *key = op_format(
+		"%d %d %" PRIu32 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %s/%s",
+		info->kind, info->fault, info->pid, info->start, info->size, info->load_time,
+		op_file_id_hash(info->file), info->store_name, info->path);
+	OP_TRY_ALLOC(intern(profile, &profile->image_ids, key, profile->images.count, ret));
+	if (*ret < profile->images.count) {
+		// Its first samples may have been written before its headers were read.
+		struct op_image_info *known = &profile->images.items[*ret].info;
+		if (known->build_id.size || !info->build_id.size)
+			return NULL;
+		known->build_id = info->build_id;
+	} else {
+		struct op_profile_image image = { .info = *info, .store = store };
+		image.info.path = op_strings_keep(&profile->strings, info->path);
+		image.info.store_name = op_strings_keep(&profile->strings, info->store_name);
+		image.kernel_release = op_image_is_kernel(info->kind) ?
+					       op_strings_keep(&profile->strings, kernel_release) :
+					       "";
+		OP_TRY_ALLOC(image.info.path && image.info.store_name && image.kernel_release &&
+			     op_profile_images_push(&profile->images, image));
+	}
+	OP_TRY_ALLOC(assign_build(profile, *ret));
+	return NULL;
+}
+
+static bool name_build(struct op_profile *profile, struct op_build *build, bool needs_id)
+{
+	const struct op_image_info *info = &profile->images.items[build->image].info;
+	OP_AUTO_FREE char *path = NULL;
+	if (info->kind == OP_IMAGE_ANONYMOUS)
+		path = op_format("%s (tgid:%" PRIu32 " range:0x%" PRIx64 "-0x%" PRIx64 ")",
+				 info->path, info->pid, info->start, info->start + info->size - 1);
+	else
+		path = op_format("%s%s%.*s", info->path, needs_id ? "@" : "",
+				 needs_id ? SHORT_ID_DIGITS : 0, version_of(info).hex);
+	build->path = path ? op_strings_keep(&profile->strings, path) : NULL;
+	build->name = build->path && *build->path == '/' ? op_base_name(build->path) : build->path;
+	return build->path;
+}
+
+struct op_error *op_profile_name_builds(struct op_profile *profile)
+{
+	OP_SCOPED(op_u32s) is_used = { 0 };
+	OP_TRY_ALLOC(op_u32s_extend(&is_used, profile->builds.count));
+	OP_VECTOR_FOR_EACH(frame, &profile->stacks.frames)
+		is_used.items[op_profile_build(profile, frame->image)] = true;
+	OP_VECTOR_FOR_EACH(group, &profile->groups)
+		is_used.items[op_profile_build(profile, group->key.application)] = true;
+
+	// A file that could not be read is marked, but does not get the readable one marked.
+	enum {
+		READABLE = 2,
+		UNREADABLE = 1
+	};
+	OP_SCOPED(op_name_map) versions = { 0 };
+	for (size_t i = 0; i < profile->builds.count; i++) {
+		const struct op_image_info *info =
+			&profile->images.items[profile->builds.items[i].image].info;
+		uint32_t *seen = op_name_map_insert(&versions, info->path);
+		OP_TRY_ALLOC(seen);
+		if (is_used.items[i])
+			*seen = info->fault ? *seen | UNREADABLE : *seen + READABLE;
+	}
+	OP_VECTOR_FOR_EACH(build, &profile->builds) {
+		const struct op_image_info *info = &profile->images.items[build->image].info;
+		const uint32_t *seen = op_name_map_find(&versions, info->path);
+		uint32_t readable = seen ? *seen / READABLE : 0;
+		OP_TRY_ALLOC(name_build(profile, build,
+					readable > (info->fault ? 0 : 1) && *version_of(info).hex));
+	}
+	return NULL;
+}

@@ -1,0 +1,161 @@
+#include "pp/profile/profile.h"
+
+#include "libdb/access.h"
+#include "libutil/file.h"
+#include "pp/profile/emptiness.h"
+#include "pp/profile/grouper.h"
+#include "pp/profile/images.h"
+
+void op_profile_release(struct op_profile *profile)
+{
+	op_profile_events_release(&profile->events);
+	op_profile_images_release(&profile->images);
+	op_builds_release(&profile->builds);
+	op_profile_tasks_release(&profile->tasks);
+	op_stack_table_release(&profile->stacks);
+	op_groups_release(&profile->groups);
+	op_strings_release(&profile->strings);
+	op_name_map_release(&profile->image_ids);
+	op_name_map_release(&profile->build_ids);
+}
+
+// *ret stays NULL for a segment that is of no use. One that could be of use elsewhere is an error.
+static struct op_error *open_segment(const char *path, const struct op_notices *notices,
+				     struct op_segment **ret)
+{
+	OP_AUTO_FD int fd = op_open_regular(AT_FDCWD, path);
+	OP_AUTO(op_error) *err =
+		fd < 0 ? op_error_errno("cannot read %s", path) : op_segment_open(fd, path, ret);
+	if (!err || err->code == EAGAIN)
+		return NULL;
+	if (err->code == EPROTONOSUPPORT || err->code == EACCES || err->code == ENOMEM)
+		return op_advise_on_access(OP_TAKE(err));
+	op_notify_error(notices, op_error_advise(OP_TAKE(err), "It is left out."));
+	return NULL;
+}
+
+static uint64_t key_of(const struct op_segment_id *id)
+{
+	return op_hash_bytes(id->bytes, sizeof(id->bytes));
+}
+
+static bool add_event(struct op_profile *profile, const struct op_event *event)
+{
+	OP_VECTOR_FOR_EACH(known, &profile->events)
+		if (op_event_same(&known->event, event))
+			return true;
+	return op_profile_events_push(&profile->events,
+				      (struct op_profile_event){ .event = *event });
+}
+
+static int compare_events(const void *left, const void *right)
+{
+	const struct op_event *a = &((const struct op_profile_event *)left)->event,
+			      *b = &((const struct op_profile_event *)right)->event;
+	int order = OP_COMPARE(a->unit_mask, b->unit_mask);
+	order = order ? order : strcmp(a->name, b->name);
+	order = order ? order : OP_COMPARE(a->count, b->count);
+	return order ? order : OP_COMPARE(b->kernel, a->kernel);
+}
+
+// The selection depends on the default view, and on which segments have been replaced.
+static struct op_error *survey(struct op_profile *profile, const struct op_sessions *sessions,
+			       struct op_id_map *ignored)
+{
+	struct op_circumstances *circumstances = &profile->circumstances;
+	OP_VECTOR_FOR_EACH(file, &sessions->segments) {
+		OP_AUTO(op_segment) *segment = NULL;
+		OP_TRY(open_segment(file->path, NULL, &segment));
+		if (!segment)
+			continue;
+		const struct op_recording *recording = &segment->header.recording;
+		OP_VECTOR_FOR_EACH(id, &segment->header.replaces)
+			OP_TRY_ALLOC(op_id_map_put(ignored, key_of(id), 0));
+		for (size_t i = 0; i < recording->events.count; i++)
+			OP_TRY_ALLOC(add_event(profile, &recording->events.items[i]));
+		if (segment->span.wall_at_end >= circumstances->last_wall) {
+			circumstances->last_wall = segment->span.wall_at_end;
+			circumstances->newest = *recording;
+		}
+	}
+	op_profile_events_sort(&profile->events, compare_events);
+	return NULL;
+}
+
+static void note_segment(struct op_circumstances *circumstances, const struct op_segment *segment,
+			 const char *path, const struct op_notices *notices)
+{
+	uint64_t duration = segment->span.end - segment->span.start,
+		 first_wall = segment->span.wall_at_end - duration;
+	bool is_incomplete = !segment->is_complete && !segment->is_live;
+	circumstances->first_wall = circumstances->segments++ ?
+					    OP_MIN(circumstances->first_wall, first_wall) :
+					    first_wall;
+	circumstances->duration += duration;
+	circumstances->live += segment->is_live;
+	circumstances->incomplete += is_incomplete;
+	circumstances->damaged += segment->damaged_bytes > 0;
+	if (segment->damaged_bytes)
+		op_notify(notices,
+			  "warning: %s is damaged or cut short: %zu of its %zu bytes are unusable, "
+			  "and any samples in them are missing.",
+			  path, segment->damaged_bytes, segment->file.size);
+	else if (is_incomplete)
+		op_notify(notices,
+			  "warning: %s is incomplete: its recorder was killed or could not write, "
+			  "or the file was cut. Samples after %s are missing.",
+			  path, op_date_of(segment->span.wall_at_end).text);
+}
+
+static struct op_error *read_segments(struct op_profile *profile,
+				      const struct op_sessions *sessions, struct op_id_map *ignored,
+				      const struct op_notices *notices)
+{
+	OP_SCOPED(op_grouper) grouper = { .profile = profile };
+	OP_VECTOR_FOR_EACH(file, &sessions->segments) {
+		OP_AUTO(op_segment) *segment = NULL;
+		OP_TRY(open_segment(file->path, notices, &segment));
+		profile->circumstances.damaged += !segment;
+		if (!segment || op_id_map_find(ignored, key_of(&segment->header.id)))
+			continue;
+		// A copy of a segment must not count twice.
+		OP_TRY_ALLOC(op_id_map_put(ignored, key_of(&segment->header.id), 0));
+		OP_TRY(op_grouper_add(&grouper, segment, file->store));
+		note_segment(&profile->circumstances, segment, file->path, notices);
+	}
+	return NULL;
+}
+
+static struct op_error *drop_empty_events(struct op_profile *profile)
+{
+	OP_SCOPED(op_u32s) new_index = { 0 };
+	size_t kept = 0;
+	OP_VECTOR_FOR_EACH(each, &profile->events) {
+		OP_TRY_ALLOC(op_u32s_push(&new_index, kept));
+		if (!each->selected.count)
+			continue;
+		// A default count differs a little from run to run, so give what it came to.
+		if (each->event.count_is_default)
+			each->event.count = each->selected.weight / each->selected.count;
+		profile->events.items[kept++] = *each;
+	}
+	profile->events.count = kept;
+	OP_VECTOR_FOR_EACH(group, &profile->groups)
+		group->key.event =
+			group->key.event < new_index.count ? new_index.items[group->key.event] : 0;
+	return NULL;
+}
+
+struct op_error *op_profile_load(struct op_profile *profile, const struct op_sessions *sessions,
+				 const struct op_query *query, const struct op_notices *notices)
+{
+	profile->query = *query;
+	OP_SCOPED(op_id_map) ignored = { 0 };
+	OP_TRY(survey(profile, sessions, &ignored));
+	OP_TRY(read_segments(profile, sessions, &ignored, notices));
+	if (!profile->groups.count)
+		return op_explain_emptiness(profile);
+	op_warn_of_idle_terms(profile, notices);
+	OP_TRY(drop_empty_events(profile));
+	return op_profile_name_builds(profile);
+}

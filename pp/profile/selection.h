@@ -1,0 +1,15 @@
+// The one selection that every entry passes through. Matching marks the terms that matched.
+#pragma once
+
+#include "pp/profile/profile.h"
+
+bool op_match_event(struct op_spec *spec, const struct op_event *event);
+bool op_match_number(struct op_spec *spec, enum op_tag tag, uint64_t number);
+/** A bit for each tag that has a term which the image matches. */
+unsigned int op_match_image(struct op_spec *spec, const struct op_image_info *image);
+
+/** The image under which the default view shows code of `image` that ran in `application`. */
+uint32_t op_shown_application(const struct op_profile *profile, uint32_t application,
+			      uint32_t image);
+/** Whether the query selects code of `image` that is shown under `application`. */
+bool op_profile_shows(const struct op_profile *profile, uint32_t application, uint32_t image);

@@ -1,0 +1,189 @@
+#include "pp/profile/sessions.h"
+
+#include "libdb/access.h"
+#include "libdb/layout.h"
+#include "libop/daemonrc.h"
+#include "libutil/file.h"
+
+#define HOW_TO_RECORD                                                                         \
+	"Record with `operf COMMAND` or `opcontrol --start`, or name another directory with " \
+	"--session-dir."
+
+void op_sessions_release(struct op_sessions *sessions)
+{
+	free(sessions->dir);
+	op_segment_files_release(&sessions->segments);
+	op_strings_release(&sessions->strings);
+}
+
+// When the current session was last written to, or 0.
+static uint64_t newest_data(const char *dir)
+{
+	OP_AUTO_FREE char *path = op_format("%s/" OP_SAMPLES_DIR "/" OP_CURRENT_SESSION, dir);
+	OP_AUTO_FD int session = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	OP_SCOPED(op_strings) names = { 0 };
+	if (session >= 0)
+		op_error_free(op_list_directory(session, ".", &names));
+	uint64_t newest = 0;
+	OP_VECTOR_FOR_EACH(name, &names.list) {
+		struct stat status;
+		if (op_ends_with(*name, OP_SEGMENT_SUFFIX) &&
+		    fstatat(session, *name, &status, 0) == 0)
+			newest = OP_MAX(newest, op_nanoseconds(status.st_mtim));
+	}
+	return newest;
+}
+
+static struct op_error *add_if_directory(struct op_strings *dirs, const char *path)
+{
+	struct stat status;
+	OP_AUTO_FREE char *absolute =
+		stat(path, &status) == 0 && S_ISDIR(status.st_mode) ? op_absolute_path(path) : NULL;
+	OP_TRY_ALLOC(!absolute || op_strings_has(dirs, absolute) || op_strings_add(dirs, absolute));
+	return NULL;
+}
+
+static struct op_error *list_usual_dirs(struct op_strings *dirs, const struct op_notices *notices)
+{
+	OP_TRY(add_if_directory(dirs, OP_LOCAL_SESSION_DIR));
+	OP_SCOPED(op_settings) settings = { 0 };
+	bool exists;
+	OP_AUTO(op_error) *err = op_daemonrc_load(OP_DAEMONRC, &settings, &exists);
+	// Going on to the next place could show a stale profile as if it were the one meant.
+	if (err && err->code != EACCES && !dirs->list.count)
+		return OP_TAKE(err);
+	if (err && err->code != EACCES)
+		op_notify_error(notices, OP_TAKE(err));
+	OP_TRY(add_if_directory(dirs, op_settings_session_dir(&settings)));
+	return add_if_directory(dirs, OP_DEFAULT_SESSION_DIR);
+}
+
+static struct op_error *choose_dir(struct op_sessions *sessions, const struct op_notices *notices)
+{
+	OP_SCOPED(op_strings) dirs = { 0 };
+	OP_TRY(list_usual_dirs(&dirs, notices));
+	if (!dirs.list.count)
+		return op_error_advise(
+			op_error_new(ENOENT,
+				     "No sample found: there is neither ./" OP_LOCAL_SESSION_DIR
+				     " nor " OP_DEFAULT_SESSION_DIR),
+			HOW_TO_RECORD);
+	OP_TRY_ALLOC(op_set_string(&sessions->dir, dirs.list.items[0]));
+	op_notify(notices, "Using %s/" OP_SAMPLES_DIR "/ for samples directory.", sessions->dir);
+	uint64_t ours = newest_data(sessions->dir);
+	for (size_t i = 1; i < dirs.list.count; i++) {
+		const char *other = dirs.list.items[i];
+		uint64_t theirs = newest_data(other);
+		if (theirs > ours)
+			op_notify(notices,
+				  "note: %s has newer samples (%s, against %s here); select them "
+				  "with --session-dir=%s",
+				  other, op_date_of(theirs).text,
+				  ours ? op_date_of(ours).text : "none", other);
+	}
+	return NULL;
+}
+
+static struct op_error *explain_missing(const struct op_sessions *sessions, const char *name,
+					bool was_named)
+{
+	OP_AUTO_FREE char *samples = op_format("%s/" OP_SAMPLES_DIR, sessions->dir);
+	OP_TRY_ALLOC(samples);
+	OP_SCOPED(op_strings) names = { 0 };
+	OP_SCOPED(op_buffer) list = { 0 };
+	op_error_free(op_list_directory(AT_FDCWD, samples, &names));
+	OP_VECTOR_FOR_EACH(other, &names.list)
+		if (**other != '.' && !op_ends_with(*other, ".log"))
+			op_buffer_printf(&list, "%s%s", list.size ? ", " : "", *other);
+	struct op_error *err =
+		was_named ?
+			op_error_new(ENOENT, "No sample found: session:%s matches no session in %s",
+				     name, samples) :
+			op_error_new(ENOENT, "No sample found: there is no current session in %s",
+				     samples);
+	if (list.size)
+		return op_error_advise(err, "Choose with session:NAME from: %s.",
+				       op_buffer_text(&list));
+	return op_error_advise(err, HOW_TO_RECORD);
+}
+
+// A session that was named by its path may lie in another session directory.
+static const char *store_for(struct op_sessions *sessions, const char *session)
+{
+	OP_AUTO_FREE char *beside = op_format("%s/../../" OP_IMAGES_DIR, session);
+	OP_AUTO_FREE char *usual = op_format("%s/" OP_IMAGES_DIR, sessions->dir);
+	OP_AUTO_FREE char *found = beside ? realpath(beside, NULL) : NULL;
+	return found || usual ? op_strings_keep(&sessions->strings, found ? found : usual) : NULL;
+}
+
+static struct op_error *add_session(struct op_sessions *sessions, const char *name, bool was_named,
+				    const struct op_notices *notices)
+{
+	OP_AUTO_FREE char *path =
+		*name == '.' || *name == '/' ?
+			strdup(name) :
+			op_format("%s/" OP_SAMPLES_DIR "/%s", sessions->dir, name);
+	OP_TRY_ALLOC(path);
+	OP_SCOPED(op_strings) files = { 0 };
+	OP_AUTO(op_error) *err = op_list_directory(AT_FDCWD, path, &files);
+	if (err)
+		return err->code == ENOENT || err->code == ENOTDIR ?
+			       explain_missing(sessions, name, was_named) :
+			       op_advise_on_access(OP_TAKE(err));
+
+	struct op_segment_file segment = { .store = store_for(sessions, path) };
+	OP_VECTOR_FOR_EACH(file, &files.list) {
+		OP_AUTO_FREE char *full = op_format("%s/%s", path, *file);
+		OP_TRY_ALLOC(full && segment.store);
+		if (op_ends_with(*file, OP_SEGMENT_SUFFIX))
+			OP_TRY_ALLOC((segment.path = op_strings_keep(&sessions->strings, full)) &&
+				     op_segment_files_push(&sessions->segments, segment));
+		else if (**file == '{')
+			op_notify(notices,
+				  "warning: %s holds sample files of the original OProfile, which "
+				  "this release cannot read.",
+				  full);
+		else if (strcmp(*file, "stats") != 0)
+			op_notify(notices, "warning: %s is not a segment, and is left out.", full);
+	}
+	return NULL;
+}
+
+static bool is_excluded(const struct op_spec *spec, const char *name)
+{
+	OP_VECTOR_FOR_EACH(term, &spec->terms[OP_TAG_SESSION_EXCLUDE])
+		if (strcmp(term->text, name) == 0)
+			return true;
+	return false;
+}
+
+struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir,
+				  const struct op_spec *spec, const struct op_notices *notices)
+{
+	const struct op_terms *named = &spec->terms[OP_TAG_SESSION];
+	struct stat status;
+	if (dir && stat(dir, &status))
+		return op_error_advise(op_advise_on_access(op_error_errno(
+					       "cannot use %s as the session directory", dir)),
+				       "Give the directory that holds samples/.");
+	OP_AUTO(op_error) *err = dir ? NULL : choose_dir(sessions, notices);
+	if (err && !(named->count && strchr("./", *named->items[0].text)))
+		return OP_TAKE(err);
+	if (!sessions->dir)
+		OP_TRY_ALLOC(op_set_string(&sessions->dir, dir ? dir : OP_LOCAL_SESSION_DIR));
+
+	if (!named->count && !is_excluded(spec, OP_CURRENT_SESSION))
+		OP_TRY(add_session(sessions, OP_CURRENT_SESSION, false, notices));
+	OP_VECTOR_FOR_EACH(term, named)
+		if (!is_excluded(spec, term->text))
+			OP_TRY(add_session(sessions, term->text, true, notices));
+	if (sessions->segments.count)
+		return NULL;
+	return op_error_advise(
+		op_error_new(ENOENT, "No sample found: the %s in %s holds no recording",
+			     named->count || spec->terms[OP_TAG_SESSION_EXCLUDE].count ?
+				     "choice of sessions" :
+				     "current session",
+			     sessions->dir),
+		HOW_TO_RECORD);
+}

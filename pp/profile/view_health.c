@@ -1,0 +1,208 @@
+// How far a profile can be trusted: samples taken, lost, cut and unnamed, with causes and remedies.
+#include <inttypes.h>
+
+#include "pp/profile/counter.h"
+#include "pp/profile/views.h"
+
+#define MOST_EXAMPLES 5
+
+struct health {
+	const struct op_view_input *input;
+	struct op_report *report;
+	bool failed;
+	uint64_t selected;
+	uint64_t cuts[OP_CUT_ROOTS], gaps[OP_GAPS];
+	struct op_counter cut_places; // By cut and outermost function.
+	struct op_counter gap_places; // By gap and function.
+};
+
+static void health_release(struct health *health)
+{
+	op_counter_release(&health->cut_places);
+	op_counter_release(&health->gap_places);
+}
+
+// Takes `what`.
+static void add_finding(struct health *health, struct op_finding finding, char *what)
+{
+	finding.what = what ? op_strings_keep(&health->report->strings, what) : NULL;
+	health->failed |= !finding.what || !op_findings_push(&health->report->findings, finding);
+	free(what);
+}
+
+static OP_PRINTF(3, 4) void add_fact(struct health *health, const char *remedy, const char *format,
+				     ...)
+{
+	add_finding(health, (struct op_finding){ .remedy = remedy }, OP_FORMAT_ARGUMENTS(format));
+}
+
+static void add_count(struct health *health, unsigned int depth, uint64_t count, uint64_t total,
+		      struct op_cause cause)
+{
+	struct op_finding finding = {
+		depth, true, { count, op_percent(count, total) }, NULL, cause.remedy
+	};
+	add_finding(health, finding, strdup(cause.what));
+}
+
+static void add_facts(struct health *health)
+{
+	const struct op_circumstances *circumstances = &health->input->profile->circumstances;
+	const struct op_recording *recording = &circumstances->newest;
+	add_fact(health, NULL, "Recorded for %.2f s from %s, by %s, in %zu segment%s%s",
+		 op_seconds(circumstances->duration), op_date_of(circumstances->first_wall).text,
+		 recording->source, circumstances->segments,
+		 circumstances->segments == 1 ? "" : "s",
+		 circumstances->live ? ", and still recording" : "");
+	if (circumstances->incomplete)
+		add_fact(health,
+			 "End a recording with SIGINT or `opcontrol --shutdown`, and leave room on "
+			 "its disk.",
+			 "Incomplete segments: %zu; their last moments are missing",
+			 circumstances->incomplete);
+	if (circumstances->damaged)
+		add_fact(health, op_cause_of_tally(OP_LOST_DAMAGED).remedy,
+			 "Damaged segments: %zu; the samples in their damaged parts are not "
+			 "counted here",
+			 circumstances->damaged);
+	OP_VECTOR_FOR_EACH(each, &health->input->profile->events) {
+		if (*each->event.stands_in_for)
+			add_fact(health, NULL,
+				 "The timer stood in for %s, as there were no hardware counters",
+				 each->event.stands_in_for);
+		if (!each->event.kernel)
+			add_fact(health, "Record as root, with the event's kernel field at 1.",
+				 "%s saw user mode only: time in the kernel is missing",
+				 each->event.name);
+		if (each->event.kind != OP_EVENT_TIMER &&
+		    each->time.running < each->time.enabled - each->time.enabled / 100)
+			add_fact(health, "Use fewer events, or end other users of the counters.",
+				 "%s had a counter for only %.0f%% of the time", each->event.name,
+				 op_percent(each->time.running, each->time.enabled));
+	}
+	const struct op_coverage *coverage = &circumstances->coverage;
+	if (op_coverage_falls_short(coverage))
+		add_fact(health, op_cause_of_shortfall.remedy,
+			 "Samples cover only %.0f%% of the %.2f s of CPU time used: %s",
+			 op_percent(coverage->sampled, coverage->used), op_seconds(coverage->used),
+			 op_cause_of_shortfall.what);
+	for (enum op_tally tally = OP_TASK_RECORDS_LOST; tally < OP_TALLIES; tally++)
+		if (circumstances->tallies[tally])
+			add_fact(health, op_cause_of_tally(tally).remedy, "%" PRIu64 " %s",
+				 circumstances->tallies[tally], op_cause_of_tally(tally).what);
+}
+
+static void add_tallies(struct health *health, const char *heading, enum op_tally first,
+			enum op_tally end, uint64_t taken)
+{
+	const uint64_t *tallies = health->input->profile->circumstances.tallies;
+	uint64_t sum = 0;
+	for (enum op_tally tally = first; tally < end; tally++)
+		sum += tallies[tally];
+	add_count(health, 1, sum, taken, (struct op_cause){ heading, NULL });
+	for (enum op_tally tally = first; tally < end; tally++)
+		if (tallies[tally])
+			add_count(health, 2, tallies[tally], taken, op_cause_of_tally(tally));
+}
+
+static void add_accounts(struct health *health)
+{
+	const struct op_circumstances *circumstances = &health->input->profile->circumstances;
+	uint64_t taken = circumstances->recorded;
+	for (enum op_tally tally = 0; tally < OP_TASK_RECORDS_LOST; tally++)
+		taken += circumstances->tallies[tally];
+	add_count(health, 0, taken, taken, (struct op_cause){ "samples taken", NULL });
+	add_count(health, 1, circumstances->recorded, taken, (struct op_cause){ "recorded", NULL });
+	add_tallies(health, "lost", 0, OP_SKIPPED_IDLE, taken);
+	add_tallies(health, "left out", OP_SKIPPED_IDLE, OP_TASK_RECORDS_LOST, taken);
+}
+
+// The places with the most samples for this cause. It zeroes those that it gives.
+static void add_examples(struct health *health, struct op_counter *places, uint32_t cause,
+			 const char *preposition)
+{
+	for (int given = 0; given < MOST_EXAMPLES; given++) {
+		uint64_t *most = NULL;
+		uint32_t function = 0;
+		for (size_t i = 0; i < places->keys.count; i++) {
+			uint64_t *count = op_counter_row(places, i);
+			if (places->keys.items[i] >> 32 == cause && *count > (most ? *most : 0)) {
+				most = count;
+				function = places->keys.items[i];
+			}
+		}
+		if (!most)
+			return;
+		const struct op_function *place = op_function_at(health->input->resolver, function);
+		struct op_finding finding = { .depth = 3,
+					      .has_count = true,
+					      .cell = { *most,
+							op_percent(*most, health->selected) } };
+		add_finding(health, finding,
+			    place->gap ? op_format("%s %s", preposition, place->name) :
+					 op_format("%s %s, in %s", preposition, place->name,
+						   place->build->name));
+		*most = 0;
+	}
+}
+
+static void add_stacks_and_names(struct health *health)
+{
+	uint64_t total = health->selected;
+	add_count(health, 0, total, total, (struct op_cause){ "samples selected", NULL });
+	add_count(health, 1, health->cuts[OP_WHOLE], total,
+		  (struct op_cause){ "whole stacks", NULL });
+	add_count(health, 1, total - health->cuts[OP_WHOLE], total,
+		  (struct op_cause){ "cut stacks", NULL });
+	for (enum op_cut cut = OP_WHOLE + 1; cut < OP_CUT_ROOTS; cut++) {
+		if (health->cuts[cut])
+			add_count(health, 2, health->cuts[cut], total, op_cause_of_cut(cut));
+		add_examples(health, &health->cut_places, cut, "at");
+	}
+	add_count(health, 1, health->gaps[OP_NAMED], total, (struct op_cause){ "named", NULL });
+	add_count(health, 1, total - health->gaps[OP_NAMED], total,
+		  (struct op_cause){ "unnamed", NULL });
+	for (enum op_gap gap = OP_NAMED + 1; gap < OP_GAPS; gap++) {
+		if (health->gaps[gap])
+			add_count(health, 2, health->gaps[gap], total, op_cause_of_gap(gap));
+		add_examples(health, &health->gap_places, gap, "in");
+	}
+}
+
+static struct op_error *count_group(struct health *health, const struct op_group *group)
+{
+	const struct op_nodes *nodes = &health->input->profile->stacks.nodes;
+	uint32_t function, node = group->key.stack, cut = group->key.cut;
+	OP_TRY(op_resolve(health->input->resolver, node, &function));
+	enum op_gap gap = op_function_at(health->input->resolver, function)->gap;
+	health->selected += group->amount.count;
+	health->cuts[cut] += group->amount.count;
+	health->gaps[gap] += group->amount.count;
+	if (gap)
+		OP_TRY_ALLOC(op_counter_add(&health->gap_places, op_pack(gap, function), 0,
+					    group->amount.count, NULL));
+	if (cut <= OP_CUT_DEPTH)
+		return NULL;
+	while (!op_is_root(op_node_at(nodes, node).parent))
+		node = op_node_at(nodes, node).parent;
+	OP_TRY(op_resolve(health->input->resolver, node, &function));
+	OP_TRY_ALLOC(op_counter_add(&health->cut_places, op_pack(cut, function), 0,
+				    group->amount.count, NULL));
+	return NULL;
+}
+
+static struct op_error *build_health(const struct op_view_input *input, struct op_report *report)
+{
+	OP_SCOPED(health) health = {
+		.input = input, .report = report, .cut_places.columns = 1, .gap_places.columns = 1
+	};
+	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
+		OP_TRY(count_group(&health, group));
+	add_facts(&health);
+	add_accounts(&health);
+	add_stacks_and_names(&health);
+	return health.failed ? &op_out_of_memory : NULL;
+}
+
+const struct op_view_ops op_health_view = { OP_BY_EVENT | OP_BY_CALLERS, OP_MATCH_PROCESS,
+					    build_health };

@@ -1,0 +1,147 @@
+// Whole stacks by name: a row for each that reads differently.
+#include <inttypes.h>
+
+#include "pp/profile/counter.h"
+#include "pp/profile/views.h"
+
+struct stacker {
+	const struct op_view_input *input;
+	struct op_report *report;
+	struct op_name_map label_ids[2]; // Of user code, and of the kernel's.
+	struct op_u32s function_labels;	 // Plus one.
+	struct op_stack_table named;	 // Its frames' offsets are labels.
+	struct op_frames scratch;
+	struct op_counter counts; // By node of `named`.
+};
+
+static void stacker_release(struct stacker *stacker)
+{
+	op_name_map_release(&stacker->label_ids[0]);
+	op_name_map_release(&stacker->label_ids[1]);
+	op_u32s_release(&stacker->function_labels);
+	op_stack_table_release(&stacker->named);
+	op_frames_release(&stacker->scratch);
+	op_counter_release(&stacker->counts);
+}
+
+// `name` must last as long as the report.
+static bool label_for(struct stacker *stacker, const char *name, bool is_kernel, uint32_t *ret)
+{
+	struct op_labels *labels = &stacker->report->labels;
+	uint32_t *known = name ? op_name_map_insert(&stacker->label_ids[is_kernel], name) : NULL;
+	if (!known || (!*known && !op_labels_push(labels, (struct op_label){ name, is_kernel })))
+		return false;
+	*known = *known ? *known : labels->count;
+	*ret = *known - 1;
+	return true;
+}
+
+static const char *name_in_brackets(struct op_report *report, const char *path)
+{
+	OP_AUTO_FREE char *name =
+		*path == '[' ? strdup(path) : op_format("[%s]", op_base_name(path));
+	return name ? op_strings_keep(&report->strings, name) : NULL;
+}
+
+static struct op_error *label_of_node(struct stacker *stacker, uint32_t node, uint32_t *ret)
+{
+	uint32_t id;
+	OP_TRY(op_resolve(stacker->input->resolver, node, &id));
+	OP_TRY_ALLOC(op_u32s_extend(&stacker->function_labels, id + 1));
+	if (!stacker->function_labels.items[id]) {
+		const struct op_function *function = op_function_at(stacker->input->resolver, id);
+		const struct op_image_info *image =
+			&stacker->input->profile->images.items[function->image].info;
+		const char *name = function->gap ? name_in_brackets(stacker->report, image->path) :
+						   function->name;
+		OP_TRY_ALLOC(label_for(stacker, name, op_image_is_kernel(image->kind), ret));
+		stacker->function_labels.items[id] = *ret + 1;
+	}
+	*ret = stacker->function_labels.items[id] - 1;
+	return NULL;
+}
+
+static bool push_label(struct stacker *stacker, uint32_t label)
+{
+	return op_frames_push(&stacker->scratch, (struct op_frame){ .offset = label });
+}
+
+static struct op_error *add_group(struct stacker *stacker, const struct op_group *group)
+{
+	const struct op_profile *profile = stacker->input->profile;
+	uint32_t label, stack;
+	stacker->scratch.count = 0;
+	for (uint32_t node = group->key.stack; !op_is_root(node);
+	     node = op_node_at(&profile->stacks.nodes, node).parent) {
+		OP_TRY(label_of_node(stacker, node, &label));
+		OP_TRY_ALLOC(push_label(stacker, label));
+	}
+	if (group->key.cut != OP_WHOLE)
+		OP_TRY_ALLOC(label_for(stacker, "[cut]", false, &label) &&
+			     push_label(stacker, label));
+	const char *application =
+		profile->builds.items[op_profile_build(profile, group->key.application)].name;
+	OP_TRY_ALLOC(label_for(stacker, application, false, &label) && push_label(stacker, label));
+	OP_TRY_ALLOC(op_stack_table_add(&stacker->named, &stacker->scratch, OP_WHOLE, &stack) &&
+		     op_counter_add(&stacker->counts, stack, 0, group->amount.count, NULL));
+	return NULL;
+}
+
+static struct op_error *add_row(struct stacker *stacker, uint32_t stack, uint64_t count)
+{
+	const struct op_nodes *nodes = &stacker->named.nodes;
+	struct op_u32s *labels = &stacker->report->stack_labels;
+	struct op_stack_row row = { .first = labels->count, .count = count };
+	for (uint32_t node = stack; !op_is_root(node); node = op_node_at(nodes, node).parent)
+		row.length++;
+	OP_TRY_ALLOC(op_u32s_extend(labels, row.first + row.length) &&
+		     op_stack_rows_push(&stacker->report->stacks, row));
+	for (size_t at = labels->count; !op_is_root(stack); stack = op_node_at(nodes, stack).parent)
+		labels->items[--at] =
+			stacker->named.frames.items[op_node_at(nodes, stack).frame].offset;
+	return NULL;
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct op_report *report = context;
+	const struct op_stack_row *a = left, *b = right;
+	for (size_t i = 0; i < a->length && i < b->length; i++) {
+		const struct op_label *first =
+			&report->labels.items[report->stack_labels.items[a->first + i]];
+		const struct op_label *second =
+			&report->labels.items[report->stack_labels.items[b->first + i]];
+		int order = first == second ? 0 : strcmp(first->name, second->name);
+		if (first != second)
+			return order ? order : OP_COMPARE(first->is_kernel, second->is_kernel);
+	}
+	return OP_COMPARE(a->length, b->length);
+}
+
+static struct op_error *build_stacks(const struct op_view_input *input, struct op_report *report)
+{
+	const struct op_profile_events *events = &input->profile->events;
+	if (events->count > 1)
+		return op_error_advise(
+			op_error_new(
+				EINVAL,
+				"a list of stacks has room for one event, and %zu are selected",
+				events->count),
+			"Choose one, as in: event:%s count:%" PRIu64, events->items[0].event.name,
+			events->items[0].event.count);
+	OP_SCOPED(stacker) stacker = { .input = input, .report = report, .counts.columns = 1 };
+	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
+		OP_TRY(add_group(&stacker, group));
+	for (size_t i = 0; i < stacker.counts.keys.count; i++)
+		if (op_percent(stacker.counts.counts.items[i], events->items[0].selected.count) >=
+		    input->threshold)
+			OP_TRY(add_row(&stacker, stacker.counts.keys.items[i],
+				       stacker.counts.counts.items[i]));
+	if (report->stacks.count)
+		qsort_r(report->stacks.items, report->stacks.count, sizeof(*report->stacks.items),
+			compare_rows, report);
+	return NULL;
+}
+
+const struct op_view_ops op_stacks_view = { OP_BY_EVENT | OP_BY_CALLERS, OP_MATCH_PROCESS,
+					    build_stacks };

@@ -1,0 +1,234 @@
+#include "pp/symbols/binary.h"
+
+#include "config.h" // bfd.h insists on it.
+
+#include <bfd.h>
+
+#include "libutil/file.h"
+#include "libutil/map.h"
+
+struct op_binary *op_binary_open(const char *path)
+{
+	OP_AUTO_FD int fd = op_open_regular(AT_FDCWD, path);
+	struct stat status;
+	OP_AUTO(op_binary) *binary = fd < 0 || fstat(fd, &status) ? NULL : malloc(sizeof(*binary));
+	if (!binary)
+		return NULL;
+	*binary = (struct op_binary){ .path = strdup(path),
+				      .fd = op_take_fd(&fd),
+				      .id = op_file_id_of(&status) };
+	if (!binary->path || !op_elf_open(&binary->elf, binary->fd)) {
+		op_binary_free(OP_TAKE(binary));
+		errno = ENOEXEC;
+		return NULL;
+	}
+	GElf_Shdr header;
+	binary->symbol_bytes =
+		op_elf_section(&binary->elf, ".symtab", &header) ? header.sh_size : 0;
+	binary->has_lines = op_elf_has_section(&binary->elf, ".debug_info") ||
+			    op_elf_has_section(&binary->elf, ".zdebug_info");
+	binary->has_code = op_elf_has_section(&binary->elf, ".text") || !binary->elf.header.e_shnum;
+	return OP_TAKE(binary);
+}
+
+void op_binary_free(struct op_binary *binary)
+{
+	if (!binary)
+		return;
+	if (binary->bfd)
+		bfd_close(binary->bfd);
+	free(binary->symbols);
+	free(binary->dynamic_symbols);
+	free(binary->stubs);
+	op_elf_release(&binary->elf);
+	op_close(&binary->fd);
+	free(binary->path);
+	free(binary);
+}
+
+static bool code_segment(const struct op_binary *binary, int *index, GElf_Phdr *ret)
+{
+	while (gelf_getphdr(binary->elf.elf, (*index)++, ret))
+		if (ret->p_type == PT_LOAD && (ret->p_flags & PF_X))
+			return true;
+	return false;
+}
+
+static bool same_text(const struct op_binary *a, const struct op_binary *b)
+{
+	GElf_Shdr first, second;
+	if (!op_elf_section(&a->elf, ".text", &first) || !op_elf_section(&b->elf, ".text", &second))
+		return true;
+	uint8_t ours[16 * OP_KIB], theirs[sizeof(ours)];
+	for (uint64_t at = 0; first.sh_size == second.sh_size && at < first.sh_size;
+	     at += sizeof(ours)) {
+		ssize_t size = (ssize_t)OP_MIN(first.sh_size - at, sizeof(ours));
+		if (pread(a->fd, ours, size, (off_t)(first.sh_offset + at)) != size ||
+		    pread(b->fd, theirs, size, (off_t)(second.sh_offset + at)) != size ||
+		    memcmp(ours, theirs, size) != 0)
+			return false;
+	}
+	return first.sh_size == second.sh_size;
+}
+
+bool op_binary_same_code(const struct op_binary *a, const struct op_binary *b)
+{
+	GElf_Phdr first, second;
+	for (int i = 0, j = 0; code_segment(a, &i, &first);)
+		if (!code_segment(b, &j, &second) || first.p_vaddr != second.p_vaddr ||
+		    first.p_memsz != second.p_memsz)
+			return false;
+	return same_text(a, b);
+}
+
+bool op_binary_address(const struct op_binary *binary, uint64_t offset, uint64_t *ret)
+{
+	GElf_Phdr segment;
+	for (int i = 0; code_segment(binary, &i, &segment);) {
+		*ret = offset - segment.p_offset + segment.p_vaddr;
+		if (offset - segment.p_offset < segment.p_filesz)
+			return true;
+	}
+	return false;
+}
+
+static void ignore_complaint(const char *format OP_UNUSED, va_list arguments OP_UNUSED)
+{
+}
+
+static bool open_bfd(struct op_binary *binary)
+{
+	if (binary->bfd)
+		return true;
+	bfd_init();
+	bfd_set_error_handler(ignore_complaint);
+	// By descriptor, so that it is the file which we have checked. BFD takes it over.
+	int fd = fcntl(binary->fd, F_DUPFD_CLOEXEC, 0);
+	bfd *opened = fd < 0 ? NULL : bfd_fdopenr(binary->path, NULL, fd);
+	if (!opened)
+		return false;
+	opened->flags |= BFD_DECOMPRESS;
+	if (bfd_check_format(opened, bfd_object))
+		binary->bfd = opened;
+	else
+		bfd_close(opened);
+	return binary->bfd;
+}
+
+// The count, with *ret ending in NULL; or -1 when out of memory.
+static long read_table(bfd *file, bool is_dynamic, asymbol ***ret)
+{
+	long bytes = is_dynamic ? bfd_get_dynamic_symtab_upper_bound(file) :
+				  bfd_get_symtab_upper_bound(file);
+	*ret = calloc(1, OP_MAX(bytes, 0) + sizeof(asymbol *));
+	if (!*ret || bytes <= 0)
+		return *ret ? 0 : -1;
+	long count = is_dynamic ? bfd_canonicalize_dynamic_symtab(file, *ret) :
+				  bfd_canonicalize_symtab(file, *ret);
+	count = OP_MAX(count, 0);
+	(*ret)[count] = NULL;
+	return count;
+}
+
+// BFD keeps the sizes of ELF symbols to itself.
+static bool read_sizes(const struct op_elf *file, struct op_u64_map *sizes)
+{
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+			continue;
+		Elf_Data *data = elf_getdata(section, NULL);
+		GElf_Sym symbol;
+		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+			if (!symbol.st_size || symbol.st_shndx == SHN_UNDEF ||
+			    GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+				continue;
+			uint64_t *size = op_u64_map_insert(sizes, symbol.st_value);
+			if (!size)
+				return false;
+			*size = OP_MAX(*size, symbol.st_size);
+		}
+	}
+	return true;
+}
+
+static bool is_code_symbol(const asymbol *symbol)
+{
+	const char *name = symbol->name;
+	if (!name || !*name || !(bfd_section_flags(symbol->section) & SEC_CODE) ||
+	    (symbol->flags & (BSF_SECTION_SYM | BSF_FILE)))
+		return false;
+	bool is_arm_marker = name[0] == '$' && name[1] && strchr("atdx", name[1]) &&
+			     (!name[2] || name[2] == '.');
+	return !is_arm_marker && !op_starts_with(name, ".L");
+}
+
+static bool add_symbol(const asymbol *symbol, const struct op_u64_map *sizes,
+		       struct op_symbols *symbols)
+{
+	if (!is_code_symbol(symbol))
+		return true;
+	uint64_t address = bfd_asymbol_value(symbol);
+	const uint64_t *size = op_u64_map_find(sizes, address);
+	struct op_symbol added = {
+		.address = address,
+		.end = size ? address + *size :
+			      bfd_section_vma(symbol->section) + bfd_section_size(symbol->section),
+		.name = symbol->name,
+		.is_sized = size,
+		.is_local = symbol->flags & BSF_LOCAL,
+		.is_weak = symbol->flags & BSF_WEAK,
+	};
+	return added.end <= address || op_symbols_push(symbols, added);
+}
+
+struct op_error *op_binary_add_symbols(struct op_binary *binary, struct op_symbols *symbols)
+{
+	if (!open_bfd(binary))
+		return op_error_new(ENOEXEC, "%s is not in a usable binary format", binary->path);
+	OP_SCOPED(op_u64_map) sizes = { 0 };
+	long count = read_table(binary->bfd, false, &binary->symbols);
+	long dynamic_count = read_table(binary->bfd, true, &binary->dynamic_symbols);
+	OP_TRY_ALLOC(count >= 0 && dynamic_count >= 0 && read_sizes(&binary->elf, &sizes));
+	long stub_count =
+		dynamic_count ?
+			bfd_get_synthetic_symtab(binary->bfd, count, binary->symbols, dynamic_count,
+						 binary->dynamic_symbols, &binary->stubs) :
+			0;
+	for (long i = 0; i < count; i++)
+		OP_TRY_ALLOC(add_symbol(binary->symbols[i], &sizes, symbols));
+	for (long i = 0; i < dynamic_count; i++)
+		OP_TRY_ALLOC(add_symbol(binary->dynamic_symbols[i], &sizes, symbols));
+	for (long i = 0; i < stub_count; i++)
+		OP_TRY_ALLOC(add_symbol(&binary->stubs[i], &sizes, symbols));
+	return NULL;
+}
+
+bool op_binary_find_symbol(const struct op_binary *binary, const char *name, uint64_t *ret)
+{
+	for (asymbol **symbol = binary->symbols; symbol && *symbol; symbol++) {
+		if ((*symbol)->name && strcmp((*symbol)->name, name) == 0) {
+			*ret = bfd_asymbol_value(*symbol);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool op_binary_find_line(struct op_binary *binary, uint64_t address, const char **file,
+			 unsigned int *line)
+{
+	// Asked of a file with no lines, BFD would go looking for debug files by its own rules.
+	if (!binary->has_lines || !open_bfd(binary))
+		return false;
+	for (asection *section = binary->bfd->sections; section; section = section->next) {
+		uint64_t offset = address - bfd_section_vma(section);
+		const char *function;
+		if ((bfd_section_flags(section) & SEC_CODE) && offset < bfd_section_size(section))
+			return bfd_find_nearest_line(binary->bfd, section, binary->symbols, offset,
+						     file, &function, line) &&
+			       *file && *line;
+	}
+	return false;
+}

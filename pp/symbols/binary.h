@@ -1,0 +1,40 @@
+// An ELF file that may name an image: libelf for its headers, and BFD for symbols and lines.
+#pragma once
+
+#include "libop/elf_file.h"
+#include "pp/symbols/symbol_table.h"
+
+struct bfd;
+struct bfd_symbol;
+
+struct op_binary {
+	char *path;
+	int fd;
+	struct op_file_id id;
+	struct op_elf elf;
+	bool has_code; // A separate debug file has none.
+	bool has_lines;
+	uint64_t symbol_bytes; // The size of its full symbol table.
+
+	// Opened when first needed.
+	struct bfd *bfd;
+	struct bfd_symbol **symbols, **dynamic_symbols, *stubs;
+};
+
+/** NULL, with errno, if it cannot be opened; ENOEXEC if it is not ELF. */
+struct op_binary *op_binary_open(const char *path);
+void op_binary_free(struct op_binary *binary); // Accepts NULL.
+OP_DEFINE_AUTO(op_binary)
+
+/** Whether the two have the same code at the same addresses, as far as both hold any. */
+bool op_binary_same_code(const struct op_binary *a, const struct op_binary *b);
+/** The link-time address of a file offset. False if no segment of code holds it. */
+bool op_binary_address(const struct op_binary *binary, uint64_t offset, uint64_t *ret);
+
+/** Add its code symbols and PLT stubs. Their names last as long as it does. */
+struct op_error *op_binary_add_symbols(struct op_binary *binary, struct op_symbols *symbols);
+/** The address of a symbol that op_binary_add_symbols() has read. */
+bool op_binary_find_symbol(const struct op_binary *binary, const char *name, uint64_t *ret);
+/** *file lasts until the next call. */
+bool op_binary_find_line(struct op_binary *binary, uint64_t address, const char **file,
+			 unsigned int *line);

@@ -1,0 +1,213 @@
+#include "pp/symbols/search.h"
+
+#include <fts.h>
+
+#include "libdb/layout.h"
+#include "libop/vmlinux.h"
+#include "libutil/file.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+struct op_error *op_search_add_directory(struct op_search *search, const char *dir)
+{
+	OP_AUTO_FD int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	FTS *walk = fd < 0 ?
+			    NULL :
+			    fts_open((char *[]){ (char *)dir, NULL },
+				     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	if (!walk) {
+		op_notify_error(
+			search->notices,
+			op_error_advise(
+				op_error_errno("cannot search %s", dir),
+				"Give --image-path directories, with commas between them."));
+		return NULL;
+	}
+	bool added = true;
+	for (const FTSENT *entry; added && (entry = fts_read(walk));)
+		if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP)
+			added = op_strings_add(&search->files, entry->fts_path);
+	fts_close(walk);
+	return added ? NULL : &op_out_of_memory;
+}
+
+void op_search_release(struct op_search *search)
+{
+	op_strings_release(&search->files);
+	op_strings_release(&search->operands);
+}
+
+void op_found_files_release(struct op_found_files *found)
+{
+	op_binary_free(OP_TAKE(found->code));
+	op_binary_free(OP_TAKE(found->debug));
+}
+
+static bool is_richer(const struct op_binary *a, const struct op_binary *b)
+{
+	return a->has_lines != b->has_lines ? a->has_lines : a->symbol_bytes > b->symbol_bytes;
+}
+
+static void offer_debug(struct op_found_files *found, struct op_binary **binary)
+{
+	if (is_richer(*binary, found->debug ? found->debug : found->code) &&
+	    op_binary_same_code(found->code, *binary)) {
+		op_binary_free(found->debug);
+		found->debug = OP_TAKE(*binary);
+	}
+}
+
+static bool is_same_build(const struct op_image_info *info, const struct op_binary *binary)
+{
+	if (info->build_id.size)
+		return op_build_id_equal(&info->build_id, &binary->elf.build_id);
+	return !info->fault && binary->id.size == info->file.size &&
+	       binary->id.mtime == info->file.mtime;
+}
+
+static void offer(struct op_found_files *found, const struct op_image_info *info, const char *path)
+{
+	OP_AUTO(op_binary) *binary = op_binary_open(path);
+	if (!binary || !is_same_build(info, binary))
+		return;
+	if (found->code)
+		offer_debug(found, &binary);
+	else if (binary->has_code)
+		found->code = OP_TAKE(binary);
+}
+
+static void offer_named(const struct op_search *search, struct op_found_files *found,
+			const struct op_image_info *info, const char *base_name)
+{
+	OP_VECTOR_FOR_EACH(operand, &search->operands.list)
+		offer(found, info, *operand);
+	OP_VECTOR_FOR_EACH(file, &search->files.list)
+		if (strcmp(op_base_name(*file), base_name) == 0)
+			offer(found, info, *file);
+}
+
+static struct op_error *offer_linked(const struct op_search *search,
+				     const struct op_profile_image *image,
+				     struct op_found_files *found)
+{
+	const struct op_image_info *info = &image->info;
+	struct op_debug_link link = op_elf_debug_link(&found->code->elf);
+	if (!*link.name)
+		return NULL;
+	OP_SCOPED(op_strings) places = { 0 };
+	OP_AUTO_FREE char *kept =
+		op_format("%s/%s" OP_DEBUG_SUFFIX, image->store, info->store_name);
+	OP_AUTO_FREE char *packaged =
+		op_format(DEBUG_ROOT "%.*s%s", (int)(op_base_name(info->path) - info->path),
+			  info->path, link.name);
+	OP_TRY_ALLOC(kept && packaged && op_strings_add(&places, kept) &&
+		     op_debug_link_places(&link, info->path, &places) &&
+		     op_strings_add(&places, packaged));
+	OP_VECTOR_FOR_EACH(file, &search->files.list)
+		if (strcmp(op_base_name(*file), link.name) == 0)
+			OP_TRY_ALLOC(op_strings_add(&places, *file));
+
+	const char *refused = NULL;
+	OP_VECTOR_FOR_EACH(place, &places.list) {
+		OP_AUTO(op_binary) *binary = op_binary_open(*place);
+		if (binary && op_debug_link_matches(&link, &info->build_id, binary->fd)) {
+			offer_debug(found, &binary);
+			return NULL;
+		}
+		refused = binary ? *place : refused;
+	}
+	if (refused)
+		op_notify(search->notices,
+			  "warning: the debug file %s is of another build than the profiled %s, "
+			  "and is not used.",
+			  refused, info->path);
+	return NULL;
+}
+
+static struct op_error *find_debug_file(const struct op_search *search,
+					const struct op_profile_image *image,
+					struct op_found_files *found)
+{
+	if (image->info.build_id.size) {
+		struct op_build_id_text id = op_build_id_text(&image->info.build_id);
+		OP_AUTO_FREE char *path =
+			op_format(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
+		OP_TRY_ALLOC(path);
+		offer(found, &image->info, path);
+	}
+	return found->code->has_lines || (found->debug && found->debug->has_lines) ?
+		       NULL :
+		       offer_linked(search, image, found);
+}
+
+static void warn_of_missing(const struct op_search *search, const struct op_image_info *info,
+			    bool copy_is_closed)
+{
+	static const char *const faults[] = {
+		[OP_FAULT_GONE] =
+			"could not be found. It was gone before the recorder could open it.",
+		[OP_FAULT_DENIED] = "could not be read. The recorder was not allowed to open it.",
+		[OP_FAULT_CHANGED] = "could not be read. It was written to while it was mapped.",
+		[OP_FAULT_TIMED_OUT] =
+			"could not be read. Its filesystem did not answer the recorder in time.",
+	};
+	const char *why;
+	if (info->fault && info->fault < OP_COUNT(faults))
+		why = faults[info->fault];
+	else if (!*info->store_name)
+		why = "is not in a usable binary format.";
+	else if (copy_is_closed)
+		why = "could not be read. Its kept copy is private, as the file was; report as "
+		      "root.";
+	else if (access(info->path, F_OK) == 0)
+		why = "has changed since it was profiled, and the session has no copy. Give "
+		      "--image-path a directory with the build that ran.";
+	else
+		why = "could not be found. The session has no copy; give --image-path a directory "
+		      "that holds it.";
+	op_notify(search->notices, "warning: %s %s", info->path, why);
+}
+
+struct op_error *op_search_image(const struct op_search *search,
+				 const struct op_profile_image *image, struct op_found_files *found)
+{
+	const struct op_image_info *info = &image->info;
+	OP_AUTO_FREE char *kept = op_format("%s/%s", image->store, info->store_name);
+	OP_TRY_ALLOC(kept);
+	found->code = *info->store_name ? op_binary_open(kept) : NULL;
+	bool copy_is_closed = *info->store_name && !found->code && errno == EACCES;
+	if (found->code && found->code->id.size != info->file.size)
+		op_binary_free(OP_TAKE(found->code));
+	if (!found->code && info->kind == OP_IMAGE_FILE)
+		offer(found, info, info->path);
+	offer_named(search, found, info, op_base_name(info->path));
+	if (found->code)
+		return find_debug_file(search, image, found);
+	if (info->kind == OP_IMAGE_FILE)
+		warn_of_missing(search, info, copy_is_closed);
+	return NULL;
+}
+
+struct op_error *op_search_vmlinux(const struct op_search *search,
+				   const struct op_profile_image *image,
+				   struct op_found_files *found)
+{
+	const struct op_image_info *info = &image->info;
+	OP_AUTO(op_error) *fault = NULL;
+	if (strcmp(info->path, OP_KALLSYMS_IMAGE) != 0 &&
+	    strcmp(info->path, OP_NAMELESS_KERNEL_IMAGE) != 0) {
+		fault = op_vmlinux_check(info->path, &info->build_id, image->kernel_release);
+		found->code = fault ? NULL : op_binary_open(info->path);
+	}
+	OP_AUTO_FREE char *packaged_name = op_format("vmlinux-%s", image->kernel_release);
+	OP_TRY_ALLOC(packaged_name);
+	if (info->build_id.size) {
+		offer_named(search, found, info, "vmlinux");
+		offer_named(search, found, info, packaged_name);
+	}
+	if (found->code && !found->code->symbol_bytes && !found->debug)
+		op_found_files_release(found);
+	if (!found->code)
+		op_notify_error(search->notices, OP_TAKE(fault));
+	return NULL;
+}

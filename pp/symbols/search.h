@@ -1,0 +1,31 @@
+// Finds the files that can name an image, and never takes another build's.
+#pragma once
+
+#include "libutil/notice.h"
+#include "pp/profile/profile.h"
+#include "pp/symbols/binary.h"
+
+/** A zeroed one has only the usual places. */
+struct op_search {
+	struct op_strings files;    // All under --image-path.
+	struct op_strings operands; // ELF files that the spec names.
+	const struct op_notices *notices;
+};
+
+struct op_error *op_search_add_directory(struct op_search *search, const char *dir);
+void op_search_release(struct op_search *search);
+
+struct op_found_files {
+	struct op_binary *code;	 // The image itself, or NULL.
+	struct op_binary *debug; // Of the same build, with more symbols or lines; or NULL.
+};
+
+void op_found_files_release(struct op_found_files *found);
+/** For a file or the vdso. Finding nothing costs a warning. */
+struct op_error *op_search_image(const struct op_search *search,
+				 const struct op_profile_image *image,
+				 struct op_found_files *found);
+/** For the kernel. A vmlinux that was named when recording and cannot be used costs a warning. */
+struct op_error *op_search_vmlinux(const struct op_search *search,
+				   const struct op_profile_image *image,
+				   struct op_found_files *found);

@@ -1,0 +1,55 @@
+#include "pp/symbols/symbol_table.h"
+
+// How far back to look for a function that holds smaller ones.
+#define MOST_NESTED 16
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct op_symbol *a = left, *b = right;
+	if (a->address != b->address || !a->name || !b->name)
+		return a->address != b->address ? OP_COMPARE(a->address, b->address) :
+						  OP_COMPARE(!a->name, !b->name);
+	// Of aliases, the one that a programmer would have written comes first.
+	int order = OP_COMPARE(a->is_local, b->is_local);
+	order = order ? order : OP_COMPARE(a->name[0] == '_', b->name[0] == '_');
+	order = order ? order : OP_COMPARE(a->is_weak, b->is_weak);
+	order = order ? order : OP_COMPARE(strlen(a->name), strlen(b->name));
+	return order ? order : strcmp(a->name, b->name);
+}
+
+void op_symbols_finish(struct op_symbols *symbols)
+{
+	op_symbols_sort(symbols, compare_symbols);
+	size_t kept = 0;
+	OP_VECTOR_FOR_EACH(symbol, symbols) {
+		struct op_symbol *last = kept ? &symbols->items[kept - 1] : NULL;
+		if (last && last->address == symbol->address) {
+			if (symbol->is_sized && (!last->is_sized || symbol->end > last->end))
+				last->end = symbol->end;
+			last->is_sized |= symbol->is_sized;
+			continue;
+		}
+		if (last && !last->is_sized)
+			last->end = OP_MIN(last->end, symbol->address);
+		symbols->items[kept++] = *symbol;
+	}
+	symbols->count = kept;
+}
+
+const struct op_symbol *op_symbols_find(const struct op_symbols *symbols, uint64_t address)
+{
+	size_t low = 0, high = symbols->count;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		if (symbols->items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t back = 1; back <= OP_MIN(low, MOST_NESTED); back++) {
+		const struct op_symbol *symbol = &symbols->items[low - back];
+		if (symbol->name && address < symbol->end)
+			return symbol;
+	}
+	return NULL;
+}

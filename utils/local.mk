@@ -1,0 +1,18 @@
+noinst_LIBRARIES += %D%/libcontrol.a
+%C%_libcontrol_a_SOURCES = \
+	%D%/control/client.c %D%/control/client.h \
+	%D%/control/control.c %D%/control/control.h
+
+bin_PROGRAMS += bin/opcontrol
+bin_opcontrol_SOURCES = \
+	%D%/opcontrol.c \
+	%D%/opcontrol_output.c %D%/opcontrol_output.h
+bin_opcontrol_LDADD = %D%/libcontrol.a $(daemon_libs)
+
+bin_PROGRAMS += bin/operf
+bin_operf_SOURCES = \
+	%D%/command.c %D%/command.h \
+	%D%/operf.c \
+	%D%/operf_run.c %D%/operf_run.h \
+	%D%/supervisor.c %D%/supervisor.h
+bin_operf_LDADD = $(daemon_libs)

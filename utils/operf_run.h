@@ -1,0 +1,23 @@
+// One run of operf, from an untouched session directory to a finished session.
+#pragma once
+
+#include "daemon/source/source.h"
+
+struct op_run_request {
+	struct op_settings settings;	  // A session directory that is named must exist.
+	struct op_target target;	  // With no pids for a command.
+	const struct op_strings *command; // May be empty.
+	bool append;
+	unsigned int trace_topics;
+	const struct op_notices *notices;
+	/** Called once sampling is on and the session is `current`. */
+	void (*started)(const struct op_run_request *request);
+};
+
+struct op_run_outcome {
+	bool has_started;   // Earlier sessions are untouched unless this is set.
+	int command_status; // 0 if there was none, or we had to end it.
+	int killed_by;
+};
+
+struct op_error *op_run(struct op_run_request *request, struct op_run_outcome *outcome);
