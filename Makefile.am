@@ -22,3 +22,4 @@ include libdb/local.mk
 include daemon/local.mk
 include pp/local.mk
 include utils/local.mk
+include tests/local.mk

@@ -3,6 +3,9 @@
 // How long after a sample its task may turn out to have been inside execve or exit.
 #define TEARDOWN_TIME (100 * OP_MILLISECOND)
 #define LOADING_TIME OP_SECOND
+// From a vfork child's waking its parent to the record of its exec.
+#define HANDOVER_TIME (250 * OP_MICROSECOND)
+#define VFORK_LIFETIME OP_SECOND
 
 struct look_up {
 	const struct op_attributor *attributor;
@@ -111,6 +114,31 @@ static enum op_verdict add_kernel_frames(const struct look_up *look_up, size_t m
 	return verdict;
 }
 
+// The kernel gives up an address space before it announces the exec or the exit. If that follows
+// within this time, the sample had no user context left. 0 if there is no doubt.
+static uint64_t time_of_doubt(const struct op_sample_context *context)
+{
+	const struct op_record *record = context->record;
+	if (!record->sample.in_kernel)
+		return 0;
+	if (!record->sample.user.stack_size)
+		return TEARDOWN_TIME;
+	// A vfork child's stack is its parent's, who may already be writing over it.
+	return context->task->process->was_forked &&
+			       record->time < context->task->start_time + VFORK_LIFETIME ?
+		       HANDOVER_TIME :
+		       0;
+}
+
+static bool was_ending(const struct op_sample_context *context)
+{
+	const struct op_task *task = context->task;
+	if (!context->record->sample.user.stack_size)
+		return task->has_exited || task->process->is_replaced;
+	return task->process->is_replaced &&
+	       task->process->replaced_at < context->record->time + HANDOVER_TIME;
+}
+
 static enum op_verdict add_user_frames(struct look_up *look_up, size_t most_frames,
 				       struct op_stack *stack)
 {
@@ -121,15 +149,11 @@ static enum op_verdict add_user_frames(struct look_up *look_up, size_t most_fram
 		return sample->in_kernel ? OP_ATTRIBUTED :
 					   add_frame(look_up, false, sample->address, false, stack);
 	}
-	// The kernel frees an address space before it announces the exec or the exit.
-	if (sample->in_kernel && !sample->user.stack_size) {
-		const struct op_task *task = look_up->context->task;
-		if (task->has_exited || task->process->is_replaced)
-			return OP_ATTRIBUTED;
-		if (look_up->attributor->now < record->time + TEARDOWN_TIME &&
-		    !look_up->must_answer)
-			return OP_AWAITS_RECORDS;
-	}
+	uint64_t doubt = time_of_doubt(look_up->context);
+	if (doubt && was_ending(look_up->context))
+		return OP_ATTRIBUTED;
+	if (doubt && look_up->attributor->now < record->time + doubt && !look_up->must_answer)
+		return OP_AWAITS_RECORDS;
 	struct op_code_finder finder = { find_user_code, look_up };
 	enum op_unwind_result result =
 		op_unwind(look_up->attributor->rules, &finder, &sample->user, most_frames, stack);

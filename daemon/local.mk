@@ -32,6 +32,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/source/source.c %D%/source/source.h \
 	%D%/source/task_watch.c %D%/source/task_watch.h \
 	%D%/unwind/arch.c %D%/unwind/arch.h \
+	%D%/unwind/bare_code.c %D%/unwind/bare_code.h \
 	%D%/unwind/expression.c %D%/unwind/expression.h \
 	%D%/unwind/rule.c %D%/unwind/rule.h \
 	%D%/unwind/snapshot.h \
@@ -42,3 +43,9 @@ bin_PROGRAMS += bin/oprofiled
 bin_oprofiled_SOURCES = \
 	%D%/oprofiled.c
 bin_oprofiled_LDADD = $(daemon_libs)
+
+unit_tests += \
+	%D%/process/process_table_test \
+	%D%/unwind/unwinder_test
+%C%_process_process_table_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
+%C%_unwind_unwinder_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)

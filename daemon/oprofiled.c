@@ -11,7 +11,9 @@ enum {
 	OPTION_EVENTS = OP_SETTING_END,
 	OPTION_VERBOSE,
 	OPTION_PAUSED,
-	OPTION_FOREIGN,
+	OPTION_XEN_IMAGE,
+	OPTION_XEN_RANGE,
+	OPTION_EXTENSION,
 	OPTION_SEPARATE = 0x100, // Plus the bit of enum op_separation.
 };
 
@@ -41,12 +43,12 @@ static const struct poptOption options[] = {
 	  "how much stack each sample brings", "N" },
 	{ "paused", 0, POPT_ARG_NONE, NULL, OPTION_PAUSED, "start with sampling off", NULL },
 	{ "verbose", 'V', POPT_ARG_STRING, NULL, OPTION_VERBOSE, "log these topics", "LIST" },
-	{ "xen-image", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_FOREIGN, NULL,
+	{ "xen-image", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_XEN_IMAGE, NULL,
 	  NULL },
-	{ "xen-range", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_FOREIGN, NULL,
+	{ "xen-range", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_XEN_RANGE, NULL,
 	  NULL },
-	{ "ext-feature", 'x', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_FOREIGN, NULL,
-	  NULL },
+	{ "ext-feature", 'x', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_EXTENSION,
+	  NULL, NULL },
 	OP_CLI_COMMON_OPTIONS('?', 0),
 	POPT_TABLEEND
 };
@@ -103,7 +105,7 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 	case OPTION_PAUSED:
 		request->is_paused = true;
 		return NULL;
-	case OPTION_FOREIGN:
+	case OPTION_XEN_IMAGE ... OPTION_EXTENSION:
 		return op_error_advise(
 			op_error_new(
 				ENOTSUP,

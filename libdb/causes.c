@@ -62,10 +62,17 @@ static const struct op_cause cut_causes[] = {
 			     "Restore the session from a copy, or record again." },
 };
 
-const struct op_cause op_cause_of_shortfall = {
-	"each new process starts a fresh period, so short ones are missed, as are setuid programs",
-	"Record with --system-wide to see them.",
-};
+struct op_cause op_cause_of_shortfall(const uint64_t tallies[OP_TALLIES])
+{
+	if (tallies[OP_THROTTLES])
+		return (struct op_cause){ "the kernel throttled sampling",
+					  tally_causes[OP_THROTTLES].remedy };
+	return (struct op_cause){
+		"tasks shorter than a period, setuid programs and time that a hypervisor takes "
+		"give none",
+		"Record with --system-wide to see the first two.",
+	};
+}
 
 struct op_cause op_cause_of_tally(enum op_tally tally)
 {
@@ -125,13 +132,14 @@ bool op_coverage_falls_short(const struct op_coverage *coverage)
 	return coverage->sampled + coverage->uncertainty < coverage->used - coverage->used / 10;
 }
 
-void op_warn_of_shortfall(const struct op_coverage *coverage, const struct op_notices *notices)
+void op_warn_of_shortfall(const struct op_coverage *coverage, const uint64_t tallies[OP_TALLIES],
+			  const struct op_notices *notices)
 {
+	struct op_cause cause = op_cause_of_shortfall(tallies);
 	if (op_coverage_falls_short(coverage))
 		op_notify(
 			notices,
 			"warning: samples cover only %.0f%% of the %.2f s of CPU time used: %s. %s",
 			100.0 * (double)coverage->sampled / (double)coverage->used,
-			op_seconds(coverage->used), op_cause_of_shortfall.what,
-			op_cause_of_shortfall.remedy);
+			op_seconds(coverage->used), cause.what, cause.remedy);
 }

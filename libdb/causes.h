@@ -32,5 +32,6 @@ struct op_coverage {
 struct op_coverage op_coverage_of(const struct op_recording *recording, struct op_cpu_use use,
 				  uint64_t weight, uint64_t lost);
 bool op_coverage_falls_short(const struct op_coverage *coverage);
-extern const struct op_cause op_cause_of_shortfall;
-void op_warn_of_shortfall(const struct op_coverage *coverage, const struct op_notices *notices);
+struct op_cause op_cause_of_shortfall(const uint64_t tallies[OP_TALLIES]);
+void op_warn_of_shortfall(const struct op_coverage *coverage, const uint64_t tallies[OP_TALLIES],
+			  const struct op_notices *notices);

@@ -14,3 +14,7 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/segment_writer.c %D%/segment_writer.h \
 	%D%/session_dir.c %D%/session_dir.h \
 	%D%/stack_table.c %D%/stack_table.h
+
+unit_tests += \
+	%D%/segment_test
+%C%_segment_test_LDADD = $(db_libs) $(CMOCKA_LIBS)

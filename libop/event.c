@@ -8,7 +8,7 @@
 
 #define SPEC_FORM                                                                                  \
 	"An event is name[:count[:unitmask[:kernel[:user]]]], as in " OP_TIMER_NAME ":500000:0:1:" \
-										    "1."
+	"1."
 #define SPEC_FIELDS 5
 #define MOST_COUNT (UINT64_C(1) << 48)
 

@@ -7,3 +7,9 @@ noinst_LIBRARIES += %D%/libop.a
 	%D%/identity.c %D%/identity.h \
 	%D%/settings.c %D%/settings.h \
 	%D%/vmlinux.c %D%/vmlinux.h
+
+unit_tests += \
+	%D%/daemonrc_test \
+	%D%/event_test
+%C%_daemonrc_test_LDADD = $(op_libs) $(CMOCKA_LIBS)
+%C%_event_test_LDADD = $(op_libs) $(CMOCKA_LIBS)

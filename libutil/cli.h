@@ -27,7 +27,8 @@ struct op_cli {
 	const char *program;
 	const char *synopsis; // What follows the program's name in the help.
 	const struct poptOption *options;
-	/** Called for each option that has a `val`. `value` is NULL if it has none. */
+	/** Called for each option that has a `val`, which must be its own. `value` is NULL if it
+	 * has none. */
 	struct op_error *(*take)(void *context, const struct poptOption *option, const char *value);
 	void *context;
 	bool like_getopt; // Options end at the first operand, and long names may be shortened.

@@ -14,5 +14,16 @@ noinst_LIBRARIES += %D%/libutil.a
 	%D%/notice.c %D%/notice.h \
 	%D%/printable.c %D%/printable.h \
 	%D%/signals.c %D%/signals.h \
+	%D%/testing.h \
 	%D%/text.c %D%/text.h \
 	%D%/vector.h
+
+unit_tests += \
+	%D%/buffer_test \
+	%D%/jobs_test \
+	%D%/map_test \
+	%D%/text_test
+%C%_buffer_test_LDADD = $(util_libs) $(CMOCKA_LIBS)
+%C%_jobs_test_LDADD = $(util_libs) $(CMOCKA_LIBS)
+%C%_map_test_LDADD = $(util_libs) $(CMOCKA_LIBS)
+%C%_text_test_LDADD = $(util_libs) $(CMOCKA_LIBS)

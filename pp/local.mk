@@ -31,3 +31,9 @@ bin_PROGRAMS += bin/opreport
 bin_opreport_SOURCES = \
 	%D%/opreport.c
 bin_opreport_LDADD = $(pp_libs)
+
+unit_tests += \
+	%D%/profile/profile_test \
+	%D%/symbols/symbol_table_test
+%C%_profile_profile_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
+%C%_symbols_symbol_table_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)

@@ -21,7 +21,9 @@ enum action {
 
 	OPTION_SETUP,
 	OPTION_VERBOSE,
-	OPTION_FOREIGN,
+	OPTION_XEN,
+	OPTION_XEN_DOMAINS,
+	OPTION_S390,
 };
 
 #define ACTION(name, letter, val, help)                            \
@@ -32,10 +34,10 @@ enum action {
 	{                                                             \
 		name, letter, POPT_ARG_STRING, NULL, val, help, value \
 	}
-#define FOREIGN(name)                                                                             \
+#define FOREIGN(name, val)                                                                        \
 	{                                                                                         \
 		name, 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL | POPT_ARGFLAG_DOC_HIDDEN, NULL, \
-			OPTION_FOREIGN, NULL, NULL                                                \
+			val, NULL, NULL                                                           \
 	}
 
 static const struct poptOption options[] = {
@@ -71,9 +73,9 @@ static const struct poptOption options[] = {
 	SETTING("buffer-watershed", 0, OP_SET_BUFFER_WATERSHED, "the driver's wake-up mark", "N"),
 	SETTING("cpu-buffer-size", 0, OP_SET_CPU_BUFFER_SIZE, "the driver's buffer for each CPU",
 		"N"),
-	FOREIGN("xen"),
-	FOREIGN("active-domains"),
-	FOREIGN("s390hwsampbufsize"),
+	FOREIGN("xen", OPTION_XEN),
+	FOREIGN("active-domains", OPTION_XEN_DOMAINS),
+	FOREIGN("s390hwsampbufsize", OPTION_S390),
 	OP_CLI_COMMON_OPTIONS('?', 0),
 	POPT_TABLEEND
 };
@@ -111,12 +113,11 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 		return NULL;
 	}
 	switch (option->val) {
-	case OPTION_FOREIGN:
-		return op_error_advise(
-			op_error_new(ENOTSUP, "--%s is not supported: it is for %s",
-				     option->longName,
-				     op_starts_with(option->longName, "s390") ? "s390" : "Xen"),
-			"Leave it out.");
+	case OPTION_XEN ... OPTION_S390:
+		return op_error_advise(op_error_new(ENOTSUP, "--%s is not supported: it is for %s",
+						    option->longName,
+						    option->val == OPTION_S390 ? "s390" : "Xen"),
+				       "Leave it out.");
 	case OPTION_SETUP:
 		request->is_setup = true;
 		return NULL;

@@ -57,7 +57,7 @@ static void sum_up(const struct op_recorder *recorder, struct op_cpu_use use,
 	struct op_coverage coverage = op_coverage_of(op_recorder_recording(recorder), use,
 						     totals->first_event_weight, lost);
 	op_warn_of_losses(totals->tallies, totals->samples, notices);
-	op_warn_of_shortfall(&coverage, notices);
+	op_warn_of_shortfall(&coverage, totals->tallies, notices);
 	if (!totals->samples && !lost)
 		op_notify(notices, "warning: no sample was taken; opreport says why");
 }

@@ -136,6 +136,7 @@ static bool apply_fork(struct op_process_table *table, const struct op_record *r
 	if (!process)
 		return false;
 	process->parent_pid = record->fork.parent_pid;
+	process->was_forked = true;
 	process->is_kernel_thread =
 		record->fork.is_kernel_thread || (parent && parent->is_kernel_thread);
 	if (parent && !process->is_kernel_thread) {

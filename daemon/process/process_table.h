@@ -19,6 +19,7 @@ struct op_process {
 	struct op_binding *executable; // NULL if it has none, or none yet.
 	enum op_stage stage;
 	bool is_kernel_thread;
+	bool was_forked; // And has not called exec since.
 	bool is_replaced;
 	uint64_t replaced_at;
 };

@@ -6,6 +6,7 @@
 
 // More than any kernel's text. The true end is in the stored symbols, where reports find it.
 #define TEXT_LIMIT (128 * OP_MIB)
+#define X86_64_MODULES_START UINT64_C(0xffffffffc0000000)
 #define MODULE_PAGE UINT64_C(4096)
 
 struct symbol_reader {
@@ -70,6 +71,10 @@ struct op_kernel_layout op_kallsyms_layout(bool with_interrupts)
 		}
 	}
 	layout.text.end = layout.text.start ? layout.text.start + TEXT_LIMIT : 0;
+#ifdef __x86_64__
+	// KASLR may put the text just below the modules.
+	layout.text.end = OP_MIN(layout.text.end, X86_64_MODULES_START);
+#endif
 	return layout;
 }
 

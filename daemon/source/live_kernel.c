@@ -131,9 +131,7 @@ struct op_error *op_live_kernel_notice(struct op_live_kernel *kernel, uint64_t a
 	if (!kernel->has_symbols || op_range_holds(&kernel->layout.text, address) ||
 	    time < kernel->checked_at + LEAST_CHECK_INTERVAL)
 		return NULL;
-	OP_VECTOR_FOR_EACH(module, &kernel->modules)
-		if (op_range_holds(&module->range, address))
-			return NULL;
+	// Even within a known module: another may have taken its place.
 	return op_live_kernel_refresh(kernel, time, sink);
 }
 

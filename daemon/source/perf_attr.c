@@ -72,6 +72,8 @@ struct perf_event_attr op_perf_sampler_attr(const struct op_event *event,
 			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr.sample_regs_user = op_perf_register_mask();
 		attr.sample_stack_user = recording->stack_bytes;
+		// Newer kernels refuse even to be asked, without the right to kernel samples.
+		attr.exclude_callchain_kernel = !event->kernel;
 	} else if (recording->scope == OP_SCOPE_SYSTEM && event->kernel) {
 		// Only its stack tells an idle CPU from one that serves an interrupt.
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;

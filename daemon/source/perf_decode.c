@@ -140,7 +140,9 @@ bool op_perf_decode_other(struct op_perf_decoder *decoder, struct op_cursor in,
 		set_tally(ret, OP_LOST_IN_HARDWARE, op_cursor_u64(&in));
 		break;
 	case PERF_RECORD_THROTTLE:
-		set_tally(ret, OP_THROTTLES, 1);
+		op_cursor_take(&in, 3 * WORD);
+		// With its tick stopped, an idle CPU is throttled at any rate. That is no warning.
+		set_tally(ret, OP_THROTTLES, op_cursor_u32(&in) != 0);
 		break;
 	default:
 		return false;

@@ -3,6 +3,10 @@
 #include <dwarf.h>
 
 #define MOST_RULES 190000
+#define ARM64_LINK_REGISTER 30
+// Where x0 to x30, sp and pc lie in the kernel's struct rt_sigframe.
+#define ARM64_SIGNAL_REGISTERS 312
+#define ARM64_PLT_PUSH 16
 
 struct translator {
 	struct op_rule_cache *cache;
@@ -125,6 +129,11 @@ static struct op_rule translate(struct translator *translator, const struct op_a
 		.first_recipe = translator->cache->recipes.count,
 	};
 	add_recipe(translator, &rule, arch->pc, pc);
+	// Only glibc's _dl_runtime_resolve has it above the CFA: it leaves out what the PLT pushed.
+	if (arch == &op_arch_arm64 && !is_signal && pc.kind == OP_STORED_AT_CFA && pc.value == 8 &&
+	    rule.cfa.kind == OP_REGISTER_PLUS)
+		add_recipe(translator, &rule, arch->sp,
+			   register_plus(rule.cfa.base, (int64_t)rule.cfa.value + ARM64_PLT_PUSH));
 	for (int number = 0; number < arch->pc; number++) {
 		if (!is_signal && number != arch->sp && !(arch->callee_saved >> number & 1))
 			continue;
@@ -142,6 +151,30 @@ static struct op_rule translate(struct translator *translator, const struct op_a
 	return rule;
 }
 
+static struct op_recipe saved_by_signal(int number)
+{
+	return (struct op_recipe){ .kind = OP_STORED_AT_CFA,
+				   .value = ARM64_SIGNAL_REGISTERS + 8 * number };
+}
+
+static struct op_rule rule_for_bare(struct translator *translator, const struct op_arch *arch,
+				    enum op_bare_kind kind)
+{
+	if (kind == OP_BARE_UNKNOWN)
+		return (struct op_rule){ .kind = OP_RULE_MISSING };
+	bool is_signal = kind == OP_BARE_SIGRETURN;
+	struct op_rule rule = {
+		.kind = is_signal ? OP_RULE_SIGNAL : OP_RULE_CALL,
+		.cfa = register_plus(arch->sp, 0),
+		.first_recipe = translator->cache->recipes.count,
+	};
+	add_recipe(translator, &rule, arch->pc,
+		   is_signal ? saved_by_signal(arch->pc) : register_plus(ARM64_LINK_REGISTER, 0));
+	for (int number = 0; is_signal && number < arch->pc; number++)
+		add_recipe(translator, &rule, number, saved_by_signal(number));
+	return rule;
+}
+
 const struct op_rule *op_rule_cache_get(struct op_rule_cache *cache, const struct op_arch *arch,
 					const struct op_unwind_tables *tables,
 					struct op_rule_key key)
@@ -154,8 +187,9 @@ const struct op_rule *op_rule_cache_get(struct op_rule_cache *cache, const struc
 
 	OP_AUTO_FREE Dwarf_Frame *frame = op_unwind_tables_find(tables, key.offset);
 	struct translator translator = { .cache = cache, .frame = frame };
-	struct op_rule rule =
-		frame ? translate(&translator, arch) : (struct op_rule){ .kind = OP_RULE_MISSING };
+	struct op_rule rule = frame ? translate(&translator, arch) :
+				      rule_for_bare(&translator, arch,
+						    op_unwind_tables_bare_kind(tables, key.offset));
 	cached = translator.failed ? NULL : op_rule_map_insert(&cache->rules, key);
 	if (cached)
 		*cached = rule;

@@ -15,6 +15,7 @@ struct op_unwind_tables {
 	struct code_ranges ranges;
 	Dwarf *dwarf;
 	Dwarf_CFI *eh_frame, *debug_frame;
+	struct op_bare_code bare;
 	uint64_t entry_start, entry_end;
 };
 OP_DEFINE_AUTO(op_unwind_tables)
@@ -76,6 +77,7 @@ static void read_tables(struct op_unwind_tables *tables)
 	if (size_of_sections(file, "debug_frame") && size_of_sections(file, "debug_") <= READ_LIMIT)
 		tables->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	tables->debug_frame = tables->dwarf ? dwarf_getcfi(tables->dwarf) : NULL;
+	tables->bare = op_bare_code_find(file);
 	elf_cntl(file->elf, ELF_C_FDDONE);
 }
 
@@ -131,6 +133,11 @@ Dwarf_Frame *op_unwind_tables_find(const struct op_unwind_tables *tables, uint64
 			return frame;
 	}
 	return NULL;
+}
+
+enum op_bare_kind op_unwind_tables_bare_kind(const struct op_unwind_tables *tables, uint64_t offset)
+{
+	return op_bare_code_at(&tables->bare, offset);
 }
 
 void op_unwind_tables_entry(const struct op_unwind_tables *tables, uint64_t *start, uint64_t *end)

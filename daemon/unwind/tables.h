@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "libop/elf_file.h"
+#include "daemon/unwind/bare_code.h"
 
 // One thread at a time may use it, as libdw caches without locks.
 struct op_unwind_tables;
@@ -16,5 +16,7 @@ uint16_t op_unwind_tables_machine(const struct op_unwind_tables *tables);
 /** The rules at a file offset, from .eh_frame or else .debug_frame, or NULL. The caller frees them.
  */
 Dwarf_Frame *op_unwind_tables_find(const struct op_unwind_tables *tables, uint64_t offset);
+enum op_bare_kind op_unwind_tables_bare_kind(const struct op_unwind_tables *tables,
+					     uint64_t offset);
 /** The file offsets of the code at the entry point, as far as it has no rules. */
 void op_unwind_tables_entry(const struct op_unwind_tables *tables, uint64_t *start, uint64_t *end);

@@ -143,6 +143,16 @@ static bool is_entry_code(const struct walk *walk, const struct op_code *code, u
 	return true;
 }
 
+// arm64's ld.so has rules, which say that it is outermost only from its second instruction on.
+static bool is_entry_point(const struct op_code *code)
+{
+	uint64_t start, end;
+	if (!code->was_entered)
+		return false;
+	op_unwind_tables_entry(code->tables, &start, &end);
+	return code->offset == start;
+}
+
 static enum op_unwind_result end_with(struct op_stack *stack, enum op_cut cut)
 {
 	stack->cut = cut;
@@ -182,7 +192,7 @@ enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_cod
 					  (struct op_rule_key){ code.image_serial, code.offset });
 		if (!rule)
 			return OP_UNWIND_NO_MEMORY;
-		if (rule->kind == OP_RULE_OUTERMOST)
+		if (rule->kind == OP_RULE_OUTERMOST || (!steps && is_entry_point(&code)))
 			return end_with(stack, OP_WHOLE);
 		if (rule->kind == OP_RULE_MISSING)
 			return end_with(stack, is_entry_code(&walk, &code, address) ?

@@ -41,9 +41,12 @@ static uint64_t key_of(const struct op_segment_id *id)
 
 static bool add_event(struct op_profile *profile, const struct op_event *event)
 {
-	OP_VECTOR_FOR_EACH(known, &profile->events)
-		if (op_event_same(&known->event, event))
+	OP_VECTOR_FOR_EACH(known, &profile->events) {
+		if (op_event_same(&known->event, event)) {
+			known->counts_differ |= known->event.count != event->count;
 			return true;
+		}
+	}
 	return op_profile_events_push(&profile->events,
 				      (struct op_profile_event){ .event = *event });
 }
@@ -134,8 +137,7 @@ static struct op_error *drop_empty_events(struct op_profile *profile)
 		OP_TRY_ALLOC(op_u32s_push(&new_index, kept));
 		if (!each->selected.count)
 			continue;
-		// A default count differs a little from run to run, so give what it came to.
-		if (each->event.count_is_default)
+		if (each->counts_differ)
 			each->event.count = each->selected.weight / each->selected.count;
 		profile->events.items[kept++] = *each;
 	}

@@ -48,6 +48,7 @@ OP_DEFINE_VECTOR(op_groups, struct op_group)
 
 struct op_profile_event {
 	struct op_event event;
+	bool counts_differ; // Between the segments, as default counts do.
 	struct op_amount selected;
 	struct op_event_time time;
 };

@@ -81,11 +81,12 @@ static void add_facts(struct health *health)
 				 op_percent(each->time.running, each->time.enabled));
 	}
 	const struct op_coverage *coverage = &circumstances->coverage;
+	struct op_cause shortfall = op_cause_of_shortfall(circumstances->tallies);
 	if (op_coverage_falls_short(coverage))
-		add_fact(health, op_cause_of_shortfall.remedy,
+		add_fact(health, shortfall.remedy,
 			 "Samples cover only %.0f%% of the %.2f s of CPU time used: %s",
 			 op_percent(coverage->sampled, coverage->used), op_seconds(coverage->used),
-			 op_cause_of_shortfall.what);
+			 shortfall.what);
 	for (enum op_tally tally = OP_TASK_RECORDS_LOST; tally < OP_TALLIES; tally++)
 		if (circumstances->tallies[tally])
 			add_fact(health, op_cause_of_tally(tally).remedy, "%" PRIu64 " %s",

@@ -1,0 +1,85 @@
+#include "daemon/unwind/bare_code.h"
+
+#define INSTRUCTION_SIZE 4
+#define LAZY_STUB_SIZE 32
+// Anything larger is no vdso, and is not worth reading.
+#define VDSO_SYMBOLS_LIMIT OP_KIB
+#define VDSO_FUNCTION_LIMIT (64 * OP_KIB)
+
+static void add_range(struct op_bare_code *code, uint64_t offset, uint64_t size,
+		      enum op_bare_kind kind)
+{
+	if (code->count < OP_COUNT(code->ranges))
+		code->ranges[code->count++] = (struct op_bare_range){ offset, size, kind };
+}
+
+static bool is_frameless(const struct op_elf *file, uint64_t offset, uint64_t size)
+{
+	static const struct {
+		uint32_t mask, value;
+	} makes_frame[] = {
+		{ 0xfc000000, 0x94000000 }, // bl
+		{ 0xfffffc1f, 0xd63f0000 }, // blr
+		{ 0xff8003ff, 0xd10003ff }, // sub sp, sp, #n
+		{ 0x3bc003e0, 0x298003e0 }, // stp ..., [sp, #n]!
+		{ 0x3be00fe0, 0x38000fe0 }, // str ..., [sp, #n]!
+	};
+	Elf_Data *data = elf_getdata_rawchunk(file->elf, (int64_t)offset, size, ELF_T_WORD);
+	for (size_t at = 0; data && at < size / INSTRUCTION_SIZE; at++)
+		for (size_t i = 0; i < OP_COUNT(makes_frame); i++)
+			if ((((const uint32_t *)data->d_buf)[at] & makes_frame[i].mask) ==
+			    makes_frame[i].value)
+				return false;
+	return data;
+}
+
+static void find_stubs(const struct op_elf *file, struct op_bare_code *code)
+{
+	GElf_Shdr header;
+	if (!op_elf_section(file, ".plt", &header) || header.sh_size < LAZY_STUB_SIZE)
+		return;
+	// The first stub, for lazy binding, pushes. A static program has none.
+	uint64_t skipped =
+		is_frameless(file, header.sh_offset, LAZY_STUB_SIZE) ? 0 : LAZY_STUB_SIZE;
+	add_range(code, header.sh_offset + skipped, header.sh_size - skipped, OP_BARE_FRAMELESS);
+}
+
+// The vdso's addresses are its offsets.
+static void find_vdso_functions(const struct op_elf *file, struct op_bare_code *code)
+{
+	GElf_Shdr header;
+	GElf_Sym symbol;
+	Elf_Scn *section = op_elf_section(file, ".dynsym", &header);
+	Elf_Data *data =
+		section && header.sh_size < VDSO_SYMBOLS_LIMIT ? elf_getdata(section, NULL) : NULL;
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+		if (!name || !op_starts_with(name, "__kernel_") || symbol.st_shndx == SHN_UNDEF ||
+		    symbol.st_size > VDSO_FUNCTION_LIMIT)
+			continue;
+		// A handler returns to the trampoline's start, so it is looked up one byte earlier.
+		if (strcmp(name, "__kernel_rt_sigreturn") == 0)
+			add_range(code, symbol.st_value - 1, 1 + 2 * INSTRUCTION_SIZE,
+				  OP_BARE_SIGRETURN);
+		else if (is_frameless(file, symbol.st_value, symbol.st_size))
+			add_range(code, symbol.st_value, symbol.st_size, OP_BARE_FRAMELESS);
+	}
+}
+
+struct op_bare_code op_bare_code_find(const struct op_elf *file)
+{
+	struct op_bare_code code = { 0 };
+	if (file->header.e_machine == EM_AARCH64) {
+		find_stubs(file, &code);
+		find_vdso_functions(file, &code);
+	}
+	return code;
+}
+
+enum op_bare_kind op_bare_code_at(const struct op_bare_code *code, uint64_t offset)
+{
+	for (size_t i = 0; i < code->count; i++)
+		if (offset - code->ranges[i].offset < code->ranges[i].size)
+			return code->ranges[i].kind;
+	return OP_BARE_UNKNOWN;
+}

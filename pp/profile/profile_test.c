@@ -1,0 +1,103 @@
+#include "pp/profile/profile.h"
+
+#include <sys/mman.h>
+
+#include "libdb/segment_writer.h"
+#include "libutil/testing.h"
+
+// Each bit of an entry's number sets one key, so each key alone halves the entries.
+#define ENTRIES 128
+#define WEIGHT 7
+
+static int make_segment(uint8_t id, uint8_t replaces)
+{
+	struct op_segment_id old = { { replaces } };
+	struct op_segment_header header = { .id = { { id } },
+					    .replaces = { &old, 1, 1 },
+					    .step_length = OP_STEP_LENGTH };
+	header.recording.events =
+		(struct op_events){ { { .name = "A", .count = 1 }, { .name = "B", .count = 1 } },
+				    2 };
+	OP_AUTO(op_segment_writer) *writer = NULL;
+	assert_ok(op_segment_writer_new(&header, &writer));
+	op_segment_add_image(writer,
+			     &(struct op_image_info){ .kind = OP_IMAGE_NAME, .path = "program" });
+	for (uint32_t task = 0; task < 4; task++)
+		op_segment_add_task(writer, &(struct op_task_info){
+						    .serial = task, .tid = task, .run = task / 2 });
+	for (uint32_t i = 0; i < ENTRIES; i++) {
+		struct op_entry entry = { { .step = i & 1,
+					    .event = i >> 1 & 1,
+					    .cpu = i >> 2 & 1,
+					    .state = i >> 3 & 1,
+					    .task = i >> 4 & 3 },
+					  { 1, WEIGHT } };
+		struct op_frame frames[] = { { .offset = 1 },
+					     { .offset = 2 + (i >> 6), .is_return = true } };
+		require(op_stack_table_add(op_segment_stacks(writer),
+					   &(struct op_frames){ frames, 2, 2 }, OP_WHOLE,
+					   &entry.key.stack) &&
+			op_segment_add_entry(writer, entry));
+	}
+	int fd = memfd_create("segment", 0);
+	assert_ok(op_segment_flush(writer, fd, (struct op_span){ 0, OP_SECOND, 50 * OP_SECOND },
+				   &(struct op_cpu_use){ 0 }));
+	return fd;
+}
+
+static void assert_groups(const int *fds, size_t files, unsigned int grouping, size_t groups,
+			  uint64_t each)
+{
+	OP_SCOPED(op_sessions) sessions = { 0 };
+	for (size_t i = 0; i < files; i++) {
+		OP_AUTO_FREE char *path = op_format("/proc/self/fd/%d", fds[i]);
+		require(op_segment_files_push(
+			&sessions.segments,
+			(struct op_segment_file){ op_strings_keep(&sessions.strings, path), "" }));
+	}
+	struct op_spec spec = { 0 };
+	OP_SCOPED(op_profile) profile = { 0 };
+	assert_ok(op_profile_load(&profile, &sessions,
+				  &(struct op_query){ &spec, .grouping = grouping }, NULL));
+	assert_int_equal(profile.groups.count, groups);
+	OP_VECTOR_FOR_EACH(group, &profile.groups) {
+		assert_int_equal(group->amount.count, each);
+		assert_int_equal(group->amount.weight, each * WEIGHT);
+	}
+}
+
+static void entries_are_grouped_by_just_the_keys_asked_for(void **state OP_UNUSED)
+{
+	OP_AUTO_FD int fd = make_segment(1, 0);
+	const unsigned int halving[] = { OP_BY_EVENT, OP_BY_CPU,  OP_BY_RUN,
+					 OP_BY_STATE, OP_BY_STEP, OP_BY_CALLERS };
+	assert_groups(&fd, 1, 0, 1, ENTRIES);
+	for (size_t i = 0; i < OP_COUNT(halving); i++)
+		assert_groups(&fd, 1, halving[i], 2, ENTRIES / 2);
+	assert_groups(&fd, 1, OP_BY_TASK, 4, ENTRIES / 4);
+	assert_groups(&fd, 1, ~0U, ENTRIES, 1);
+}
+
+static void a_task_is_one_across_segments(void **state OP_UNUSED)
+{
+	OP_AUTO_FD int first = make_segment(1, 0);
+	OP_AUTO_FD int second = make_segment(2, 0);
+	assert_groups((int[]){ first, second }, 2, OP_BY_TASK, 4, 2 * ENTRIES / 4);
+}
+
+static void a_replaced_or_repeated_segment_does_not_count(void **state OP_UNUSED)
+{
+	OP_AUTO_FD int old = make_segment(1, 0);
+	OP_AUTO_FD int rolled_up = make_segment(2, 1);
+	assert_groups((int[]){ old, rolled_up, rolled_up }, 3, 0, 1, ENTRIES);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(entries_are_grouped_by_just_the_keys_asked_for),
+		cmocka_unit_test(a_task_is_one_across_segments),
+		cmocka_unit_test(a_replaced_or_repeated_segment_does_not_count),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

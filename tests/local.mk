@@ -1,0 +1,24 @@
+black_box_tests = \
+	%D%/images.test \
+	%D%/install.test \
+	%D%/opcontrol.test \
+	%D%/operf.test \
+	%D%/opreport.test \
+	%D%/stacks.test
+
+check_PROGRAMS += %D%/make_session
+%C%_make_session_LDADD = $(db_libs)
+
+if HAVE_CMOCKA
+check_PROGRAMS += $(unit_tests)
+TESTS = $(black_box_tests) $(unit_tests)
+else
+check-local:
+	@echo 'The tests need cmocka. ./setup check installs it.' >&2; exit 1
+endif
+
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/autoconf-aux/tap-driver.sh
+TEST_LOG_DRIVER = $(LOG_DRIVER)
+AM_TESTS_ENVIRONMENT = export builddir='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP;
+
+EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/programs %D%/fixtures %D%/bench examples
