@@ -5,7 +5,8 @@ void op_stack_table_release(struct op_stack_table *table)
 	op_frames_release(&table->frames);
 	op_nodes_release(&table->nodes);
 	op_frame_map_release(&table->frame_ids);
-	op_id_map_release(&table->node_ids);
+	op_u32s_release(&table->first_children);
+	op_id_map_release(&table->later_children);
 	op_u32s_release(&table->last_path);
 }
 
@@ -20,17 +21,21 @@ bool op_stack_table_frame(struct op_stack_table *table, struct op_frame frame, u
 bool op_stack_table_child(struct op_stack_table *table, uint32_t parent, struct op_frame frame,
 			  uint32_t *ret)
 {
+	if (!op_u32s_extend(&table->first_children, table->nodes.count + OP_CUT_ROOTS))
+		return false;
+	uint32_t *id = &table->first_children.items[parent];
+	if (*id &&
+	    op_frame_equal(table->frames.items[op_node_at(&table->nodes, *id).frame], frame)) {
+		*ret = *id;
+		return true;
+	}
 	struct op_node node = { .parent = parent };
 	if (!op_stack_table_frame(table, frame, &node.frame))
 		return false;
-	uint32_t *id = op_id_map_insert(&table->node_ids, op_pack(parent, node.frame));
-	if (!id)
+	id = *id ? op_id_map_insert(&table->later_children, op_pack(parent, node.frame)) : id;
+	if (!id || (!*id && !op_nodes_push(&table->nodes, node)))
 		return false;
-	if (!*id) {
-		if (!op_nodes_push(&table->nodes, node))
-			return false;
-		*id = table->nodes.count - 1 + OP_CUT_ROOTS;
-	}
+	*id = *id ? *id : table->nodes.count - 1 + OP_CUT_ROOTS;
 	*ret = *id;
 	return true;
 }

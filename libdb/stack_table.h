@@ -28,7 +28,9 @@ struct op_stack_table {
 	struct op_frames frames;
 	struct op_nodes nodes; // Node N is at N - OP_CUT_ROOTS.
 	struct op_frame_map frame_ids;
-	struct op_id_map node_ids;
+	// Most nodes have one child, which then needs no hashing: only later ones are in the map.
+	struct op_u32s first_children; // By node; 0 for none.
+	struct op_id_map later_children;
 	struct op_u32s last_path; // The nodes of the stack added last, outermost first.
 };
 

@@ -13,6 +13,8 @@
 #define LEAST_SECONDS 0.02
 #define USUAL_LEAST_RING (256 * OP_KIB)
 #define MOST_RING (64 * OP_MIB)
+// With few CPUs, twice the time costs little, and the recorder is more often kept waiting.
+#define CHEAP_TOTAL (32 * OP_MIB)
 #define MOST_TASK_RING (256 * OP_KIB)
 // Header, registers and a usual chain.
 #define SAMPLE_OVERHEAD 512
@@ -112,7 +114,8 @@ struct op_error *op_rings_open(struct op_rings *rings, const struct op_u32s *cpu
 	while ((double)wanted < needed && wanted < MOST_RING)
 		wanted *= 2;
 
-	size_t size = wanted;
+	size_t size =
+		recording->callers && 2 * wanted * cpus->count <= CHEAP_TOTAL ? 2 * wanted : wanted;
 	while (rings->fd < 0 || !map_all(rings, cpus, size)) {
 		if (errno != EPERM && errno != ENOMEM)
 			return op_error_advise(op_error_errno("cannot make the sample buffers"),

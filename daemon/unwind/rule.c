@@ -2,7 +2,8 @@
 
 #include <dwarf.h>
 
-#define MOST_RULES 190000
+#define MOST_ADDRESSES 390000
+#define OFFSET_BITS 40
 #define ARM64_LINK_REGISTER 30
 // Where x0 to x30, sp and pc lie in the kernel's struct rt_sigframe.
 #define ARM64_SIGNAL_REGISTERS 312
@@ -16,7 +17,10 @@ struct translator {
 
 void op_rule_cache_release(struct op_rule_cache *cache)
 {
-	op_rule_map_release(&cache->rules);
+	op_id_map_release(&cache->by_address);
+	op_id_map_release(&cache->by_contents);
+	op_id_map_release(&cache->image_numbers);
+	op_rules_release(&cache->rules);
 	op_recipes_release(&cache->recipes);
 	op_operations_release(&cache->operations);
 }
@@ -175,23 +179,57 @@ static struct op_rule rule_for_bare(struct translator *translator, const struct 
 	return rule;
 }
 
+// The rule's recipes are the last in the cache. They are taken back if an equal rule is there.
+static bool share_rule(struct op_rule_cache *cache, struct op_rule rule, uint32_t *ret)
+{
+	size_t size = rule.recipe_count * sizeof(struct op_recipe);
+	const struct op_recipe *recipes =
+		size ? cache->recipes.items + rule.first_recipe : &rule.cfa;
+	uint32_t *known = op_id_map_insert(
+		&cache->by_contents, op_hash_pair(op_hash_bytes(recipes, size) + rule.kind,
+						  op_hash_bytes(&rule.cfa, sizeof(rule.cfa))));
+	if (!known)
+		return false;
+	const struct op_rule *other = *known ? &cache->rules.items[*known - 1] : NULL;
+	if (other && other->kind == rule.kind && other->recipe_count == rule.recipe_count &&
+	    memcmp(&other->cfa, &rule.cfa, sizeof(rule.cfa)) == 0 &&
+	    (!size || memcmp(cache->recipes.items + other->first_recipe, recipes, size) == 0))
+		cache->recipes.count -= rule.recipe_count;
+	else if (op_rules_push(&cache->rules, rule))
+		*known = cache->rules.count;
+	else
+		return false;
+	*ret = *known;
+	return true;
+}
+
+static bool add_rule(struct op_rule_cache *cache, const struct op_arch *arch,
+		     const struct op_unwind_tables *tables, uint64_t offset, uint32_t *ret)
+{
+	OP_AUTO_FREE Dwarf_Frame *frame = op_unwind_tables_find(tables, offset);
+	struct translator translator = { .cache = cache, .frame = frame };
+	struct op_rule rule = frame ? translate(&translator, arch) :
+				      rule_for_bare(&translator, arch,
+						    op_unwind_tables_bare_kind(tables, offset));
+	return !translator.failed && share_rule(cache, rule, ret);
+}
+
 const struct op_rule *op_rule_cache_get(struct op_rule_cache *cache, const struct op_arch *arch,
 					const struct op_unwind_tables *tables,
 					struct op_rule_key key)
 {
-	struct op_rule *cached = op_rule_map_find(&cache->rules, key);
-	if (cached)
-		return cached;
-	if (cache->rules.count >= MOST_RULES || cache->operations.count >= MOST_RULES)
+	static const struct op_rule missing = { .kind = OP_RULE_MISSING };
+	if (key.offset >> OFFSET_BITS)
+		return &missing;
+	if (cache->by_address.count >= MOST_ADDRESSES || cache->operations.count >= MOST_ADDRESSES)
 		op_rule_cache_release(cache);
-
-	OP_AUTO_FREE Dwarf_Frame *frame = op_unwind_tables_find(tables, key.offset);
-	struct translator translator = { .cache = cache, .frame = frame };
-	struct op_rule rule = frame ? translate(&translator, arch) :
-				      rule_for_bare(&translator, arch,
-						    op_unwind_tables_bare_kind(tables, key.offset));
-	cached = translator.failed ? NULL : op_rule_map_insert(&cache->rules, key);
-	if (cached)
-		*cached = rule;
-	return cached;
+	uint32_t *image = op_id_map_insert(&cache->image_numbers, key.image_serial);
+	if (!image)
+		return NULL;
+	*image = *image ? *image : cache->image_numbers.count;
+	uint32_t *rule =
+		op_id_map_insert(&cache->by_address, (uint64_t)*image << OFFSET_BITS | key.offset);
+	if (!rule || (!*rule && !add_rule(cache, arch, tables, key.offset, rule)))
+		return NULL;
+	return &cache->rules.items[*rule - 1];
 }

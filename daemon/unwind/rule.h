@@ -39,23 +39,16 @@ struct op_rule_key {
 	uint64_t image_serial, offset;
 };
 
-static inline uint64_t op_rule_key_hash(struct op_rule_key key)
-{
-	return op_hash_u64(key.offset + (key.image_serial << 40));
-}
-
-static inline bool op_rule_key_equal(struct op_rule_key a, struct op_rule_key b)
-{
-	return a.offset == b.offset && a.image_serial == b.image_serial;
-}
-
-OP_DEFINE_MAP(op_rule_map, struct op_rule_key, struct op_rule, op_rule_key_hash, op_rule_key_equal)
+OP_DEFINE_VECTOR(op_rules, struct op_rule)
 OP_DEFINE_VECTOR(op_recipes, struct op_recipe)
 OP_DEFINE_VECTOR(op_operations, struct op_operation)
 
 /** A zeroed one is empty. It empties itself when it grows large. */
 struct op_rule_cache {
-	struct op_rule_map rules;
+	// Many addresses share few rules, which so stay in the CPU's cache. Indexes are plus one.
+	struct op_id_map by_address, by_contents;
+	struct op_id_map image_numbers; // Short ones, by serial.
+	struct op_rules rules;
 	struct op_recipes recipes;
 	struct op_operations operations;
 };

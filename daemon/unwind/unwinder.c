@@ -3,17 +3,20 @@
 // No stack copy holds more, so beyond this the rules go round in circles.
 #define MOST_STEPS 131072
 #define ENTRY_SCAN_WORDS 32
+#define CACHE_LINE 64
+#define FETCH_AHEAD 1536
 
 struct walk {
 	const struct op_rule_cache *cache;
 	const struct op_arch *arch;
 	struct op_frame_state state;
 	bool is_return;	 // Whether the current pc is a return address.
+	size_t fetched;	 // How much of the stack copy has been prefetched.
 	size_t chain_at; // The current pc's place in the kernel's chain, once we follow it; else 0.
 };
 
-static enum op_evaluation follow(const struct walk *walk, const struct op_recipe *recipe,
-				 uint64_t *ret)
+static inline enum op_evaluation follow(const struct walk *walk, const struct op_recipe *recipe,
+					uint64_t *ret)
 {
 	const struct op_frame_state *state = &walk->state;
 	uint64_t address = op_arch_wrap(walk->arch, state->cfa + recipe->value);
@@ -115,6 +118,18 @@ static bool step_by_chain(struct walk *walk, const struct op_rule *rule)
 	return true;
 }
 
+// Another CPU wrote the copy, and each frame's place depends on the last: misses would not overlap.
+static void fetch_ahead(struct walk *walk)
+{
+	const struct op_snapshot *snapshot = walk->state.snapshot;
+	uint64_t at = walk->state.registers.values[walk->arch->sp] -
+		      snapshot->registers.values[walk->arch->sp];
+	size_t end = OP_MIN(at + FETCH_AHEAD, snapshot->stack_size);
+	for (walk->fetched = OP_MAX(walk->fetched, at); walk->fetched < end;
+	     walk->fetched += CACHE_LINE)
+		__builtin_prefetch(snapshot->stack + walk->fetched);
+}
+
 // Move to the caller. Gives OP_WHOLE, or why that cannot be done.
 static enum op_cut step(struct walk *walk, const struct op_rule *rule)
 {
@@ -169,6 +184,7 @@ enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_cod
 	for (size_t steps = 0; steps < MOST_STEPS; steps++) {
 		if (stack->frames.count >= most_frames)
 			return end_with(stack, OP_CUT_DEPTH);
+		fetch_ahead(&walk);
 		// A call may be the last instruction of its function, so look before a return
 		// address.
 		uint64_t address = walk.state.registers.values[walk.arch->pc] - walk.is_return;
