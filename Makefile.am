@@ -22,4 +22,5 @@ include libdb/local.mk
 include daemon/local.mk
 include pp/local.mk
 include utils/local.mk
+include doc/local.mk
 include tests/local.mk

@@ -1,0 +1,8 @@
+dist_man1_MANS = %D%/opcontrol.1 %D%/operf.1 %D%/opreport.1 %D%/oprofiled.1
+dist_doc_DATA = \
+	%D%/architecture.md \
+	%D%/performance.md \
+	%D%/sampling.md \
+	%D%/session-format.md \
+	%D%/sessions.md \
+	%D%/testing.md
