@@ -4,7 +4,7 @@
 #define TEARDOWN_TIME (100 * OP_MILLISECOND)
 #define LOADING_TIME OP_SECOND
 // From a vfork child's waking its parent to the record of its exec.
-#define HANDOVER_TIME (250 * OP_MICROSECOND)
+#define HANDOVER_TIME (30 * OP_MICROSECOND)
 #define VFORK_LIFETIME OP_SECOND
 
 struct look_up {

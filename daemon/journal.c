@@ -126,15 +126,14 @@ static bool index_of_stack(struct op_journal *journal, const struct op_stack *st
 	if (!op_frames_reserve(frames, stack->frames.count))
 		return false;
 	frames->count = 0;
-	const struct op_image *last = NULL;
 	uint32_t image = 0;
 	OP_VECTOR_FOR_EACH(frame, &stack->frames) {
-		if (frame->image != last && !index_of_image(journal, frame->image, &image))
+		bool is_same_image = frames->count && frame->image == frame[-1].image;
+		if (!is_same_image && !index_of_image(journal, frame->image, &image))
 			return false;
-		last = frame->image;
+		struct op_frame stored = { frame->offset, image, frame->is_return };
 		frames->items[frames->count++] =
-			(struct op_frame){ last->hides_offsets ? 0 : frame->offset, image,
-					   frame->is_return && !last->hides_offsets };
+			frame->image->hides_offsets ? (struct op_frame){ .image = image } : stored;
 	}
 	return op_stack_table_add(op_segment_stacks(journal->writer), frames, stack->cut, ret);
 }
@@ -216,17 +215,11 @@ static struct op_error *flush(struct op_journal *journal, const struct op_cpu_us
 	return OP_TAKE(err);
 }
 
-// Someone may have removed the session with rm. Then the next samples must not follow it.
-static struct op_error *flush_and_check(struct op_journal *journal, const struct op_cpu_use *end,
-					bool sync)
+// Scripts remove the session with rm. What they run next must not go into the deleted file.
+static bool was_removed(const struct op_journal *journal)
 {
-	OP_TRY(flush(journal, end, sync));
 	struct stat status;
-	if (journal->fd < 0 || fstat(journal->fd, &status) || status.st_nlink)
-		return NULL;
-	op_notify(journal->options.notices, "the current session was removed; starting it afresh");
-	OP_TRY(begin_segment(journal));
-	return flush(journal, NULL, sync);
+	return journal->fd >= 0 && fstat(journal->fd, &status) == 0 && !status.st_nlink;
 }
 
 struct op_error *op_journal_advance(struct op_journal *journal, uint64_t time, uint64_t wall)
@@ -235,13 +228,19 @@ struct op_error *op_journal_advance(struct op_journal *journal, uint64_t time, u
 		journal->begun_at = journal->flushed_at = time;
 	journal->time = time;
 	journal->wall = wall;
+	if (was_removed(journal)) {
+		op_notify(journal->options.notices,
+			  "the current session was removed; starting it afresh");
+		op_close(&journal->fd);
+		OP_TRY(begin_segment(journal));
+	}
 	bool is_over =
 		time - journal->begun_at >= SEGMENT_LIFETIME || op_segment_is_full(journal->writer);
 	if (time - journal->flushed_at < FLUSH_INTERVAL && !is_over)
 		return NULL;
 
-	struct op_error *err = flush_and_check(journal, is_over ? &(struct op_cpu_use){ 0 } : NULL,
-					       is_over && journal->options.is_durable);
+	struct op_error *err = flush(journal, is_over ? &(struct op_cpu_use){ 0 } : NULL,
+				     is_over && journal->options.is_durable);
 	if (err && err->code == ENOMEM)
 		return err;
 	bool was_failing = journal->is_failing;
@@ -255,7 +254,7 @@ struct op_error *op_journal_advance(struct op_journal *journal, uint64_t time, u
 
 struct op_error *op_journal_flush(struct op_journal *journal, bool sync)
 {
-	return flush_and_check(journal, NULL, sync);
+	return flush(journal, NULL, sync);
 }
 
 struct op_error *op_journal_end_segment(struct op_journal *journal, struct op_cpu_use use)

@@ -56,6 +56,8 @@ struct op_error *op_service_open(struct op_service *service, struct op_settings 
 	OP_TRY(op_session_dir_open(path, &access, &service->dir));
 	OP_TRY(op_session_dir_open_log(service->dir, OP_DAEMON_LOG, &service->log_fd));
 
+	op_notify_error(&service->notices, op_session_dir_refresh_access(service->dir));
+
 	char text[64];
 	// The one that is there may describe sessions of the original's.
 	snprintf(text, sizeof(text), "little_endian 1\nsegment_format %d\n", OP_FORMAT_VERSION);

@@ -57,7 +57,8 @@ static const struct op_cause cut_causes[] = {
 	[OP_CUT_FOREIGN] = { "the code is of an architecture that cannot be unwound",
 			     "Profile an x86-64, 32-bit x86 or arm64 build." },
 	[OP_CUT_KERNEL_LIMIT] = { "the kernel gave only part of its own stack",
-				  "Raise kernel.perf_event_max_stack." },
+				  "For deep stacks, raise kernel.perf_event_max_stack; thunks and "
+				  "trampolines have no remedy." },
 	[OP_CUT_DAMAGED] = { "their callers were in a damaged part of a segment",
 			     "Restore the session from a copy, or record again." },
 };

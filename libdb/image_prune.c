@@ -21,8 +21,8 @@ static struct op_error *add_segment(struct uses *uses, int session, const char *
 	OP_AUTO(op_segment) *segment = NULL;
 	OP_AUTO(op_error) *err =
 		fd < 0 ? op_error_errno("%s", name) : op_segment_open(fd, name, &segment);
-	if (err) {
-		uses->is_uncertain |= err->code != EBADMSG;
+	if (!segment) {
+		uses->is_uncertain |= !err || err->code != EBADMSG;
 		return NULL;
 	}
 	OP_TRY(op_segment_read_names(segment));

@@ -183,6 +183,35 @@ struct op_error *op_session_dir_open_log(struct op_session_dir *dir, const char 
 			  NULL;
 }
 
+static struct op_error *refresh_session(const struct op_session_dir *dir, int samples,
+					const char *name)
+{
+	struct stat status;
+	if (fstatat(samples, name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISDIR(status.st_mode) ||
+	    status.st_uid != geteuid())
+		return NULL;
+	OP_AUTO_FD int session = -1;
+	OP_SCOPED(op_strings) files = { 0 };
+	OP_TRY(open_subdirectory(dir, samples, name, &session));
+	OP_TRY(op_list_directory(session, ".", &files));
+	OP_VECTOR_FOR_EACH(file, &files.list)
+		if (op_ends_with(*file, OP_SEGMENT_SUFFIX))
+			op_close(&(int){ open_own_file(dir, session, *file, O_RDONLY,
+						       dir->access.file_mode) });
+	return NULL;
+}
+
+struct op_error *op_session_dir_refresh_access(struct op_session_dir *dir)
+{
+	OP_AUTO_FD int samples = -1;
+	OP_SCOPED(op_strings) sessions = { 0 };
+	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
+	OP_TRY(op_list_directory(samples, ".", &sessions));
+	OP_VECTOR_FOR_EACH(session, &sessions.list)
+		OP_TRY(refresh_session(dir, samples, *session));
+	return NULL;
+}
+
 struct op_error *op_session_dir_stage(struct op_session_dir *dir)
 {
 	OP_TRY(drop_staged(dir));

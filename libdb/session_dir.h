@@ -28,6 +28,9 @@ struct op_error *op_session_dir_new_segment(struct op_session_dir *dir, uint64_t
 /** Open a log in OP_SAMPLES_DIR, to append to. */
 struct op_error *op_session_dir_open_log(struct op_session_dir *dir, const char *name, int *ret);
 
+/** Apply the access to the sessions that this user recorded earlier: a group may be new. */
+struct op_error *op_session_dir_refresh_access(struct op_session_dir *dir);
+
 /** Put new segments aside, so that a recording that never starts changes no session. */
 struct op_error *op_session_dir_stage(struct op_session_dir *dir);
 /** Add the staged segments to `current`, which first becomes `previous` unless `append`. */

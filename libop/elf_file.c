@@ -56,20 +56,25 @@ void op_elf_release(struct op_elf *file)
 	*file = (struct op_elf){ 0 };
 }
 
-Elf_Scn *op_elf_section(const struct op_elf *file, const char *name, GElf_Shdr *header)
+Elf_Scn *op_elf_any_section(const struct op_elf *file, const char *name, GElf_Shdr *header)
 {
 	size_t names;
 	if (elf_getshdrstrndx(file->elf, &names))
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS ||
-		    !header->sh_size)
+		if (!gelf_getshdr(section, header))
 			continue;
 		const char *found = elf_strptr(file->elf, names, header->sh_name);
 		if (found && strcmp(found, name) == 0)
 			return section;
 	}
 	return NULL;
+}
+
+Elf_Scn *op_elf_section(const struct op_elf *file, const char *name, GElf_Shdr *header)
+{
+	Elf_Scn *section = op_elf_any_section(file, name, header);
+	return section && header->sh_type != SHT_NOBITS && header->sh_size ? section : NULL;
 }
 
 bool op_elf_has_section(const struct op_elf *file, const char *name)

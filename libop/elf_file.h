@@ -24,6 +24,8 @@ struct op_elf {
 bool op_elf_open(struct op_elf *file, int fd);
 void op_elf_release(struct op_elf *file);
 
+/** The section of this name, though it be only a header, as code is in a debug file. */
+Elf_Scn *op_elf_any_section(const struct op_elf *file, const char *name, GElf_Shdr *header);
 /** The section of this name, if it has contents in the file. Fills `header`. */
 Elf_Scn *op_elf_section(const struct op_elf *file, const char *name, GElf_Shdr *header);
 bool op_elf_has_section(const struct op_elf *file, const char *name);

@@ -62,7 +62,7 @@ static struct op_error *set_separation(struct op_settings *settings, const char 
 	static const char *const words[] = { "lib",	"kernel", "thread", "cpu",
 					     "library", "all",	  "none",   NULL };
 	const unsigned int every = 15, library = 1U << 4, all = 1U << 5;
-	unsigned int named;
+	unsigned int named = 0;
 	OP_TRY(op_parse_word_list("the separation", list, words, &named));
 	settings->separation = named & all ? every : named & every;
 	if (named & (library | OP_SEPARATE_KERNEL))

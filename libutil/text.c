@@ -115,7 +115,7 @@ void op_strings_sort(struct op_strings *strings)
 
 bool op_strings_split(struct op_strings *strings, const char *list)
 {
-	OP_AUTO_FREE char *item = malloc(strlen(list) + 1);
+	OP_AUTO_FREE char *item = calloc(strlen(list) + 1, 1);
 	if (!item)
 		return false;
 	for (size_t length = 0;; list++) {

@@ -47,7 +47,7 @@ static bool next_symbol(struct symbol_reader *reader)
 	return true;
 }
 
-struct op_kernel_layout op_kallsyms_layout(bool with_interrupts)
+struct op_kernel_layout op_kallsyms_layout(enum op_layout_detail detail)
 {
 	struct op_kernel_layout layout = { 0 };
 	const struct {
@@ -55,12 +55,17 @@ struct op_kernel_layout op_kallsyms_layout(bool with_interrupts)
 		uint64_t *address;
 	} wanted[] = {
 		{ "_stext", &layout.text.start },
+		{ "__entry_text_start", &layout.entry.start },
+		{ "__entry_text_end", &layout.entry.end },
 		{ "__irqentry_text_start", &layout.hard_interrupts.start },
 		{ "__irqentry_text_end", &layout.hard_interrupts.end },
 		{ "__softirqentry_text_start", &layout.soft_interrupts.start },
 		{ "__softirqentry_text_end", &layout.soft_interrupts.end },
 	};
-	size_t count = with_interrupts ? OP_COUNT(wanted) : 1, found = 0;
+	const size_t counts[] = { [OP_LAYOUT_TEXT] = 1,
+				  [OP_LAYOUT_ENTRY] = 3,
+				  [OP_LAYOUT_INTERRUPTS] = OP_COUNT(wanted) };
+	size_t count = counts[detail], found = 0;
 	OP_SCOPED(symbol_reader) reader = symbol_reader_open();
 	while (found < count && next_symbol(&reader)) {
 		for (size_t i = 0; i < count && reader.name[0] == '_'; i++) {

@@ -13,11 +13,18 @@ static inline bool op_range_holds(const struct op_address_range *range, uint64_t
 }
 
 struct op_kernel_layout {
-	struct op_address_range text; // Empty if addresses are hidden from this user.
+	struct op_address_range text;  // Empty if addresses are hidden from this user.
+	struct op_address_range entry; // Where system calls, faults and interrupts come in.
 	struct op_address_range hard_interrupts, soft_interrupts; // Their entry code.
 };
 
-/** Finding the interrupt code takes some 50 ms, and the text alone next to nothing. */
-struct op_kernel_layout op_kallsyms_layout(bool with_interrupts);
+/** Each includes those before it. The text is found at once; the rest may take 50 ms. */
+enum op_layout_detail {
+	OP_LAYOUT_TEXT,
+	OP_LAYOUT_ENTRY,
+	OP_LAYOUT_INTERRUPTS,
+};
+
+struct op_kernel_layout op_kallsyms_layout(enum op_layout_detail detail);
 /** The code symbols of the kernel or a module, by offset, so that no address is stored. */
 struct op_error *op_kallsyms_extract(const struct op_mapping *mapping, struct op_buffer *out);

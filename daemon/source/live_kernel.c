@@ -19,11 +19,14 @@ struct op_build_id op_live_kernel_build_id(void)
 }
 
 void op_live_kernel_init(struct op_live_kernel *kernel, const struct op_settings *settings,
-			 const struct op_host *host, bool with_interrupts)
+			 const struct op_recording *recording)
 {
-	*kernel = (struct op_live_kernel){ .layout = op_kallsyms_layout(with_interrupts),
+	enum op_layout_detail detail = recording->callers ? OP_LAYOUT_ENTRY : OP_LAYOUT_TEXT;
+	if (recording->scope == OP_SCOPE_SYSTEM)
+		detail = OP_LAYOUT_INTERRUPTS;
+	*kernel = (struct op_live_kernel){ .layout = op_kallsyms_layout(detail),
 					   .build_id = op_live_kernel_build_id() };
-	snprintf(kernel->boot_id, sizeof(kernel->boot_id), "%s", host->boot_id);
+	snprintf(kernel->boot_id, sizeof(kernel->boot_id), "%s", recording->host.boot_id);
 	kernel->has_symbols = kernel->layout.text.end;
 	// The kernel's own word comes first: a range from vmlinux is wrong under KASLR.
 	if (!kernel->has_symbols)
@@ -145,4 +148,15 @@ bool op_live_kernel_serves_interrupt(const struct op_live_kernel *kernel,
 			return true;
 	}
 	return false;
+}
+
+// It gives up at the interrupted instruction: the sampled one, or the one below an entry frame.
+bool op_live_kernel_chain_is_broken(const struct op_live_kernel *kernel,
+				    const struct op_chain *chain)
+{
+	const struct op_address_range *entry = &kernel->layout.entry;
+	if (!entry->end || !chain->count ||
+	    op_range_holds(entry, op_chain_at(chain, chain->count - 1)))
+		return false;
+	return chain->count == 1 || op_range_holds(entry, op_chain_at(chain, chain->count - 2));
 }

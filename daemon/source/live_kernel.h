@@ -20,7 +20,7 @@ struct op_live_kernel {
 };
 
 void op_live_kernel_init(struct op_live_kernel *kernel, const struct op_settings *settings,
-			 const struct op_host *host, bool with_interrupts);
+			 const struct op_recording *recording);
 void op_live_kernel_release(struct op_live_kernel *kernel);
 struct op_build_id op_live_kernel_build_id(void);
 
@@ -33,3 +33,6 @@ struct op_error *op_live_kernel_notice(struct op_live_kernel *kernel, uint64_t a
 /** Whether a stack passes through the handling of an interrupt. */
 bool op_live_kernel_serves_interrupt(const struct op_live_kernel *kernel,
 				     const struct op_chain *chain);
+/** Whether the kernel gave up on its own stack, as it does in code that has no ORC data. */
+bool op_live_kernel_chain_is_broken(const struct op_live_kernel *kernel,
+				    const struct op_chain *chain);

@@ -26,8 +26,7 @@ static bool open_into(struct op_perf_event_vector *list, struct perf_event_attr 
 	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ||
 	    !op_perf_event_vector_push(list, (struct op_perf_event){ fd, event }))
 		return false;
-	fd = -1;
-	return true;
+	return op_take_fd(&fd) >= 0;
 }
 
 static int last_fd(const struct op_perf_event_vector *list)

@@ -87,8 +87,7 @@ static void find_kernel(struct perf_source *source, const struct op_settings *se
 		samples_kernel |= recording->events.items[i].kernel;
 	if (!samples_kernel)
 		return;
-	op_live_kernel_init(&source->kernel, settings, &recording->host,
-			    recording->scope == OP_SCOPE_SYSTEM);
+	op_live_kernel_init(&source->kernel, settings, recording);
 	if (!source->kernel.layout.text.end)
 		op_notify(notices, "kernel addresses are hidden: kernel samples will have no "
 				   "names; run as root, with kernel.kptr_restrict below 2");
@@ -190,6 +189,8 @@ static struct op_error *take_sample(struct perf_source *source, const struct op_
 		return give_tally(sink, OP_SKIPPED_OUTSIDE, 1);
 	if (!record.pid && !op_live_kernel_serves_interrupt(&source->kernel, &sample->kernel_chain))
 		return give_tally(sink, OP_SKIPPED_IDLE, 1);
+	sample->kernel_chain_is_cut |=
+		op_live_kernel_chain_is_broken(&source->kernel, &sample->kernel_chain);
 	bool is_double = false;
 	if (source->events.may_overlap)
 		OP_TRY(check_overlap(source, &record, id, &is_double));

@@ -7,12 +7,12 @@
 
 struct op_error *op_source_choose(enum op_source_choice choice, const struct op_source_ops **ret)
 {
+	*ret = &op_perf_source_ops;
 	if (choice == OP_SOURCE_DRIVER)
 		return op_error_advise(
 			op_error_new(ENODEV, "the source is set to the oprofile kernel driver, "
 					     "which this release does not have"),
 			"Use perf_event, with: opcontrol --source=auto");
-	*ret = &op_perf_source_ops;
 	return NULL;
 }
 

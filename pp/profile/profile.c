@@ -21,7 +21,7 @@ void op_profile_release(struct op_profile *profile)
 
 // *ret stays NULL for a segment that is of no use. One that could be of use elsewhere is an error.
 static struct op_error *open_segment(const char *path, const struct op_notices *notices,
-				     struct op_segment **ret)
+				     size_t *unusable, struct op_segment **ret)
 {
 	OP_AUTO_FD int fd = op_open_regular(AT_FDCWD, path);
 	OP_AUTO(op_error) *err =
@@ -30,6 +30,7 @@ static struct op_error *open_segment(const char *path, const struct op_notices *
 		return NULL;
 	if (err->code == EPROTONOSUPPORT || err->code == EACCES || err->code == ENOMEM)
 		return op_advise_on_access(OP_TAKE(err));
+	++*unusable;
 	op_notify_error(notices, op_error_advise(OP_TAKE(err), "It is left out."));
 	return NULL;
 }
@@ -68,7 +69,7 @@ static struct op_error *survey(struct op_profile *profile, const struct op_sessi
 	struct op_circumstances *circumstances = &profile->circumstances;
 	OP_VECTOR_FOR_EACH(file, &sessions->segments) {
 		OP_AUTO(op_segment) *segment = NULL;
-		OP_TRY(open_segment(file->path, NULL, &segment));
+		OP_TRY(open_segment(file->path, NULL, &(size_t){ 0 }, &segment));
 		if (!segment)
 			continue;
 		const struct op_recording *recording = &segment->header.recording;
@@ -117,8 +118,8 @@ static struct op_error *read_segments(struct op_profile *profile,
 	OP_SCOPED(op_grouper) grouper = { .profile = profile };
 	OP_VECTOR_FOR_EACH(file, &sessions->segments) {
 		OP_AUTO(op_segment) *segment = NULL;
-		OP_TRY(open_segment(file->path, notices, &segment));
-		profile->circumstances.damaged += !segment;
+		OP_TRY(open_segment(file->path, notices, &profile->circumstances.damaged,
+				    &segment));
 		if (!segment || op_id_map_find(ignored, key_of(&segment->header.id)))
 			continue;
 		// A copy of a segment must not count twice.

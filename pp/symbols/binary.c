@@ -27,7 +27,8 @@ struct op_binary *op_binary_open(const char *path)
 		op_elf_section(&binary->elf, ".symtab", &header) ? header.sh_size : 0;
 	binary->has_lines = op_elf_has_section(&binary->elf, ".debug_info") ||
 			    op_elf_has_section(&binary->elf, ".zdebug_info");
-	binary->has_code = op_elf_has_section(&binary->elf, ".text") || !binary->elf.header.e_shnum;
+	binary->has_code =
+		!op_elf_any_section(&binary->elf, ".text", &header) || header.sh_type != SHT_NOBITS;
 	return OP_TAKE(binary);
 }
 
@@ -46,21 +47,16 @@ void op_binary_free(struct op_binary *binary)
 	free(binary);
 }
 
-static bool code_segment(const struct op_binary *binary, int *index, GElf_Phdr *ret)
-{
-	while (gelf_getphdr(binary->elf.elf, (*index)++, ret))
-		if (ret->p_type == PT_LOAD && (ret->p_flags & PF_X))
-			return true;
-	return false;
-}
-
-static bool same_text(const struct op_binary *a, const struct op_binary *b)
+bool op_binary_same_code(const struct op_binary *a, const struct op_binary *b)
 {
 	GElf_Shdr first, second;
-	if (!op_elf_section(&a->elf, ".text", &first) || !op_elf_section(&b->elf, ".text", &second))
-		return true;
+	if (!op_elf_any_section(&a->elf, ".text", &first) ||
+	    !op_elf_any_section(&b->elf, ".text", &second))
+		return a->elf.header.e_entry == b->elf.header.e_entry;
+	if (first.sh_addr != second.sh_addr || first.sh_size != second.sh_size)
+		return false;
 	uint8_t ours[16 * OP_KIB], theirs[sizeof(ours)];
-	for (uint64_t at = 0; first.sh_size == second.sh_size && at < first.sh_size;
+	for (uint64_t at = 0; a->has_code && b->has_code && at < first.sh_size;
 	     at += sizeof(ours)) {
 		ssize_t size = (ssize_t)OP_MIN(first.sh_size - at, sizeof(ours));
 		if (pread(a->fd, ours, size, (off_t)(first.sh_offset + at)) != size ||
@@ -68,25 +64,16 @@ static bool same_text(const struct op_binary *a, const struct op_binary *b)
 		    memcmp(ours, theirs, size) != 0)
 			return false;
 	}
-	return first.sh_size == second.sh_size;
-}
-
-bool op_binary_same_code(const struct op_binary *a, const struct op_binary *b)
-{
-	GElf_Phdr first, second;
-	for (int i = 0, j = 0; code_segment(a, &i, &first);)
-		if (!code_segment(b, &j, &second) || first.p_vaddr != second.p_vaddr ||
-		    first.p_memsz != second.p_memsz)
-			return false;
-	return same_text(a, b);
+	return true;
 }
 
 bool op_binary_address(const struct op_binary *binary, uint64_t offset, uint64_t *ret)
 {
 	GElf_Phdr segment;
-	for (int i = 0; code_segment(binary, &i, &segment);) {
+	for (int i = 0; gelf_getphdr(binary->elf.elf, i, &segment); i++) {
 		*ret = offset - segment.p_offset + segment.p_vaddr;
-		if (offset - segment.p_offset < segment.p_filesz)
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+		    offset - segment.p_offset < segment.p_filesz)
 			return true;
 	}
 	return false;

@@ -166,7 +166,7 @@ struct op_error *op_daemon_launch(const char *session_dir)
 	OP_AUTO_FREE char *where = op_format("--session-dir=%s", session_dir);
 	OP_TRY_ALLOC(program && where);
 
-	pid_t child;
+	pid_t child = 0;
 	errno = spawn_with_stderr((char *const[]){ program, where, "--events=", "--paused", NULL },
 				  daemons_end, &child);
 	if (errno)
