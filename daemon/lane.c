@@ -109,6 +109,16 @@ static struct op_error *take_sample(struct op_lane *lane, const struct op_record
 	return make_room_to_wait(lane);
 }
 
+// Copied at its first sample, the kernel's symbols would be a tenth of a second of our own work
+// in the middle of a system's profile.
+static void keep_kernel_early(const struct op_lane *lane)
+{
+	if (lane->attributor.now || lane->source->recording.scope != OP_SCOPE_SYSTEM)
+		return;
+	op_image_table_bind(lane->attributor.images, lane->processes->kernel, 0, 0, false);
+	op_image_table_await_copies(lane->attributor.images, UINT64_MAX, OP_SECOND);
+}
+
 static struct op_error *take(struct op_sink *sink, const struct op_record *record)
 {
 	struct op_lane *lane = OP_CONTAINER(sink, struct op_lane, sink);
@@ -127,7 +137,10 @@ static struct op_error *take(struct op_sink *sink, const struct op_record *recor
 		return op_journal_advance(lane->journal, record->time, record->wall_time);
 	default:
 		trace_record(lane, record);
-		return op_process_table_apply(lane->processes, record);
+		OP_TRY(op_process_table_apply(lane->processes, record));
+		if (record->type == OP_RECORD_MAPPING && record->mapping.kind == OP_IMAGE_KERNEL)
+			keep_kernel_early(lane);
+		return NULL;
 	}
 }
 

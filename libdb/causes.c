@@ -59,6 +59,9 @@ static const struct op_cause cut_causes[] = {
 	[OP_CUT_KERNEL_LIMIT] = { "the kernel gave only part of its own stack",
 				  "For deep stacks, raise kernel.perf_event_max_stack; thunks and "
 				  "trampolines have no remedy." },
+	[OP_CUT_RED_ZONE] = { "the way to the caller is kept below the stack pointer, which the "
+			      "kernel does not copy",
+			      "There is no remedy with perf_event." },
 	[OP_CUT_DAMAGED] = { "their callers were in a damaged part of a segment",
 			     "Restore the session from a copy, or record again." },
 };

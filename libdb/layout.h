@@ -8,3 +8,5 @@
 #define OP_SEGMENT_SUFFIX ".seg"
 // After an image's store name: its separate debug file.
 #define OP_DEBUG_SUFFIX ".debug"
+// The last line of kept kernel symbols, by which a copy that was cut short is known.
+#define OP_SYMBOLS_END ".\n"

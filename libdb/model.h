@@ -81,6 +81,7 @@ enum op_cut {
 	OP_CUT_FOREIGN = 10,
 	OP_CUT_KERNEL_LIMIT = 11,
 	OP_CUT_DAMAGED = 12,
+	OP_CUT_RED_ZONE = 13,
 	OP_CUT_ROOTS = 32, // Numbers up to here are kept for later reasons.
 };
 

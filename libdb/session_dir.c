@@ -13,7 +13,7 @@ struct op_session_dir {
 	char *path;
 	int fd, lock_fd;
 	struct op_access access;
-	bool is_staging;
+	bool is_staging, is_appending;
 	bool is_unused; // We made the directory, and nothing has been recorded in it.
 };
 
@@ -212,10 +212,16 @@ struct op_error *op_session_dir_refresh_access(struct op_session_dir *dir)
 	return NULL;
 }
 
-struct op_error *op_session_dir_stage(struct op_session_dir *dir)
+struct op_error *op_session_dir_stage(struct op_session_dir *dir, bool append)
 {
 	OP_TRY(drop_staged(dir));
+	// Find out now: by the time of the commit, a command is running.
+	const char *current = OP_SAMPLES_DIR "/" OP_CURRENT_SESSION;
+	if (append && faccessat(dir->fd, current, W_OK, AT_EACCESS) && errno != ENOENT)
+		return advise_on_directory(
+			op_error_errno("cannot add to %s/%s", dir->path, current));
 	dir->is_staging = true;
+	dir->is_appending = append;
 	return NULL;
 }
 
@@ -233,12 +239,30 @@ static struct op_error *append_staged(struct op_session_dir *dir)
 	return drop_staged(dir);
 }
 
-static struct op_error *rotate_sessions(struct op_session_dir *dir)
+// One that root recorded in a user's directory cannot be emptied, but can be put aside.
+static struct op_error *discard_previous(const struct op_session_dir *dir, int samples,
+					 const struct op_notices *notices)
+{
+	OP_AUTO(op_error) *err = op_remove_tree(samples, OP_PREVIOUS_SESSION);
+	char aside[48];
+	snprintf(aside, sizeof(aside), "discarded-%" PRIu64,
+		 op_now(CLOCK_REALTIME) / OP_MILLISECOND);
+	if (!err || renameat(samples, OP_PREVIOUS_SESSION, samples, aside))
+		return OP_TAKE(err);
+	op_notify_error(notices, op_error_advise(OP_TAKE(err),
+						 "It is now %s/" OP_SAMPLES_DIR
+						 "/%s, for its owner to remove.",
+						 dir->path, aside));
+	return NULL;
+}
+
+static struct op_error *rotate_sessions(struct op_session_dir *dir,
+					const struct op_notices *notices)
 {
 	OP_AUTO_FD int samples = -1;
 	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
 	if (faccessat(samples, OP_CURRENT_SESSION, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
-		OP_TRY(op_remove_tree(samples, OP_PREVIOUS_SESSION));
+		OP_TRY(discard_previous(dir, samples, notices));
 		if (renameat(samples, OP_CURRENT_SESSION, samples, OP_PREVIOUS_SESSION))
 			return op_error_errno("cannot rename the current session");
 	}
@@ -247,10 +271,11 @@ static struct op_error *rotate_sessions(struct op_session_dir *dir)
 		       NULL;
 }
 
-struct op_error *op_session_dir_commit(struct op_session_dir *dir, bool append)
+struct op_error *op_session_dir_commit(struct op_session_dir *dir, const struct op_notices *notices)
 {
 	OP_TRY(advise_on_directory(op_error_within(
-		append ? append_staged(dir) : rotate_sessions(dir), "%s", dir->path)));
+		dir->is_appending ? append_staged(dir) : rotate_sessions(dir, notices), "%s",
+		dir->path)));
 	dir->is_staging = false;
 	return NULL;
 }

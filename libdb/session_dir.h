@@ -6,6 +6,7 @@
 #include "libdb/access.h"
 #include "libdb/layout.h"
 #include "libdb/model.h"
+#include "libutil/notice.h"
 
 struct op_session_dir;
 
@@ -32,9 +33,10 @@ struct op_error *op_session_dir_open_log(struct op_session_dir *dir, const char 
 struct op_error *op_session_dir_refresh_access(struct op_session_dir *dir);
 
 /** Put new segments aside, so that a recording that never starts changes no session. */
-struct op_error *op_session_dir_stage(struct op_session_dir *dir);
-/** Add the staged segments to `current`, which first becomes `previous` unless `append`. */
-struct op_error *op_session_dir_commit(struct op_session_dir *dir, bool append);
+struct op_error *op_session_dir_stage(struct op_session_dir *dir, bool append);
+/** Add the staged segments to `current`, which first becomes `previous` unless appending. */
+struct op_error *op_session_dir_commit(struct op_session_dir *dir,
+				       const struct op_notices *notices);
 
 /** Delete the samples of `current`. */
 struct op_error *op_session_dir_reset(struct op_session_dir *dir);

@@ -51,7 +51,26 @@ char *op_config_path(const char *name)
 	return op_format("%s/%s", op_config_dir(), name);
 }
 
-// Within double quotes, a backslash escapes the next character, and \n is a newline.
+// As in a shell, a # after white space starts a comment.
+static char *find_comment(const char *value)
+{
+	const char *at = value + !!*value;
+	while ((at = strchr(at, '#')) && !isspace((unsigned char)at[-1]))
+		at++;
+	return (char *)at;
+}
+
+static char *drop_comment(char *value)
+{
+	// Within quotes it does not.
+	char *closing = *value && strchr("\"'", *value) ? strrchr(value, *value) : value;
+	char *comment = find_comment(closing);
+	if (comment)
+		*comment = 0;
+	return op_trim(value);
+}
+
+// Within double quotes, a backslash escapes the next character; \n and \r are line ends.
 static char *unquote(char *value)
 {
 	size_t length = strlen(value);
@@ -63,7 +82,7 @@ static char *unquote(char *value)
 	for (const char *in = value + 1; *in; in++) {
 		bool escaped = has_escapes && in[0] == '\\' && in[1];
 		in += escaped;
-		*out++ = (char)(escaped && *in == 'n' ? '\n' : *in);
+		*out++ = (char)(escaped && *in == 'n' ? '\n' : escaped && *in == 'r' ? '\r' : *in);
 	}
 	*out = 0;
 	return value;
@@ -72,15 +91,17 @@ static char *unquote(char *value)
 static void format_text(struct op_buffer *out, const char *key, const char *value)
 {
 	size_t length = strlen(value);
-	if (!length || !(strchr(value, '\n') || strchr("\"'", *value) ||
+	if (!length || !(strpbrk(value, "\r\n") || find_comment(value) || strchr("\"'", *value) ||
 			 isspace((unsigned char)value[length - 1]))) {
 		op_buffer_printf(out, "%s=%s\n", key, value);
 		return;
 	}
 	op_buffer_printf(out, "%s=\"", key);
 	for (; *value; value++)
-		op_buffer_printf(out, "%s%c", strchr("\n\"\\", *value) ? "\\" : "",
-				 *value == '\n' ? 'n' : *value);
+		op_buffer_printf(out, "%s%c", strchr("\r\n\"\\", *value) ? "\\" : "",
+				 *value == '\n' ? 'n' :
+				 *value == '\r' ? 'r' :
+						  *value);
 	op_buffer_printf(out, "\"\n");
 }
 
@@ -138,7 +159,7 @@ static struct op_error *take_line(struct parser *parser, char *line)
 	if (!equals)
 		return op_error_new(EINVAL, "\"%.80s\" is not KEY=value", line);
 	*equals = 0;
-	return take_pair(parser, op_trim(line), unquote(op_trim(equals + 1)));
+	return take_pair(parser, op_trim(line), unquote(drop_comment(op_trim(equals + 1))));
 }
 
 static struct op_error *add_events(const struct parser *parser)
@@ -165,7 +186,9 @@ struct op_error *op_daemonrc_parse(const char *name, const char *text, struct op
 	struct parser parser = { .settings = settings };
 	char *rest = copy;
 	for (size_t number = 1; rest; number++) {
-		struct op_error *err = take_line(&parser, op_trim(strsep(&rest, "\n")));
+		bool ends_in_crlf = op_starts_with(rest + strcspn(rest, "\r\n"), "\r\n");
+		struct op_error *err =
+			take_line(&parser, op_trim(strsep(&rest, ends_in_crlf ? "\n" : "\r\n")));
 		OP_TRY(op_error_advise(op_error_within(err, "%s, line %zu", name, number),
 				       "Correct or delete that line."));
 	}

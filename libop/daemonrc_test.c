@@ -22,6 +22,10 @@ static void a_file_as_people_save_it_reads_as_a_clean_one(void **state OP_UNUSED
 			    "b\"\r\nSEPARATE_KERNEL='1'\r\nchosen_events_0=CPU_CLOCK:"
 			    "50000\r\nXENIMAGE=none\r\nVMLINUX=");
 	assert_string_equal(messy, clean);
+	OP_AUTO_FREE char *commented =
+		normal_form("SESSION_DIR=/a b # big disk\rCHOSEN_EVENTS_0='CPU_CLOCK:50000' # "
+			    "fast\rSEPARATE_KERNEL=1\rCALLGRAPH=all\r");
+	assert_string_equal(commented, clean);
 	assert_non_null(strstr(clean, "SESSION_DIR=/a b\n"));
 	assert_non_null(strstr(clean, "CALLGRAPH=all\n"));
 }

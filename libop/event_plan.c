@@ -41,8 +41,11 @@ static struct op_event plan_event(const struct op_event_spec *spec, const struct
 	};
 	bool is_timer = event.kind == OP_EVENT_TIMER;
 	snprintf(event.name, sizeof(event.name), "%s", is_timer ? OP_TIMER_NAME : spec->name);
-	snprintf(event.description, sizeof(event.description), "%s",
-		 op_event_description(event.kind));
+	snprintf(event.description, sizeof(event.description), "%s%s",
+		 op_event_description(event.kind),
+		 !event.kernel ? ", in user mode only" :
+		 !event.user   ? ", in the kernel only" :
+				 "");
 	snprintf(event.stands_in_for, sizeof(event.stands_in_for), "%s",
 		 stands_in ? spec->name : "");
 	event.unit_mask = is_timer ? 0 : spec->unit_mask;

@@ -161,9 +161,9 @@ struct op_error *op_settings_set(struct op_settings *settings, enum op_setting w
 		return NULL;
 	case OP_SET_STACK_BYTES:
 		OP_TRY(op_parse_number("the size of the stack copy", value, LEAST_STACK_BYTES,
-				       64 * OP_KIB, &number));
-		// Whole words, and 64 KB means as much as the kernel gives.
-		settings->stack_bytes = OP_MIN((number + 7) & ~UINT64_C(7), OP_MOST_STACK_BYTES);
+				       OP_MOST_STACK_BYTES, &number));
+		settings->stack_bytes =
+			(number + 7) & ~UINT64_C(7); // The kernel copies whole words.
 		return NULL;
 	case OP_SETTING_END:
 		break;

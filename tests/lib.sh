@@ -4,6 +4,7 @@
 
 srcdir=$(realpath "${srcdir:?}")
 builddir=$(realpath "${builddir:?}")
+export LSAN_OPTIONS=suppressions=$srcdir/tests/leaks.supp:print_suppressions=0
 export PATH=$builddir/bin:$builddir/tests:$PATH LC_ALL=C
 unset SUDO_UID SUDO_GID
 
@@ -61,10 +62,11 @@ as_nobody() {
 	setpriv --reuid=$NOBODY --regid=$NOBODY --clear-groups "$@"
 }
 
-# The build directory may be closed to other users.
+# The source and build directories may be closed to other users.
 share_tools() {
 	cp -r "$builddir/bin" "$work/tools"
-	PATH=$work/tools:$PATH
+	cp "$srcdir/tests/leaks.supp" "$work"
+	PATH=$work/tools:$PATH LSAN_OPTIONS=suppressions=$work/leaks.supp:print_suppressions=0
 }
 
 build_as() {
@@ -137,6 +139,11 @@ eventually() {
 between() {
 	awk -v value="$1" -v least="$2" -v most="$3" 'BEGIN { exit !(value != "" && value >= least && value <= most) }' ||
 		fail "${4:-the value} is $1, not from $2 to $3"
+}
+
+# copies_of FILE STORE
+copies_of() {
+	find "$2" -type f -exec cmp -s "$1" {} \; -print | wc -l
 }
 
 # Writes the selected stacks to the file folded.

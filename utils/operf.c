@@ -1,4 +1,6 @@
 // operf: profiles a command, running processes or the whole system, with no daemon.
+#include <signal.h>
+
 #include "daemon/trace.h"
 #include "libutil/cli.h"
 #include "utils/operf_run.h"
@@ -118,6 +120,16 @@ static void announce_start(const struct op_run_request *request)
 	op_notify(request->notices, "Profiler started");
 }
 
+static void die_of_interrupt(void)
+{
+	sigset_t interrupt;
+	sigemptyset(&interrupt);
+	sigaddset(&interrupt, SIGINT);
+	signal(SIGINT, SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+	raise(SIGINT);
+}
+
 static int run(struct op_run_request *request)
 {
 	if (request->settings.stack_bytes && !request->settings.callers)
@@ -133,6 +145,9 @@ static int run(struct op_run_request *request)
 			outcome.command_status);
 	if (!err) {
 		fputs("\nProfiling done.\n", stderr);
+		// A shell ends its script on Ctrl-C only if what it was running died of it.
+		if (outcome.died_of_interrupt_key)
+			die_of_interrupt();
 		return outcome.command_status;
 	}
 	int failure = op_cli_finish(PROGRAM, err);

@@ -1,5 +1,7 @@
 #include "utils/operf_run.h"
 
+#include <signal.h>
+
 #include "daemon/run_log.h"
 #include "libdb/causes.h"
 #include "libdb/image_store.h"
@@ -27,7 +29,7 @@ static struct op_error *start_recorder(const struct op_run_request *request,
 	OP_TRY(op_session_dir_open(settings->session_dir ? settings->session_dir :
 							   OP_LOCAL_SESSION_DIR,
 				   &access, dir));
-	OP_TRY(op_session_dir_stage(*dir));
+	OP_TRY(op_session_dir_stage(*dir, request->append));
 	struct op_recorder_options options = { .settings = settings,
 					       .dir = *dir,
 					       .notices = request->notices,
@@ -71,6 +73,9 @@ static struct op_error *record(const struct op_run_request *request,
 	op_log(log, "operf started");
 	request->started(request);
 	OP_TRY(op_supervise(supervisor, recorder));
+	if (supervisor->scope == OP_SCOPE_COMMAND && !op_recorder_is_exhausted(recorder))
+		op_notify(request->notices, "warning: the command left processes running, and the "
+					    "profile ends without them; to follow them, use --pid");
 	OP_TRY(op_recorder_stop(recorder));
 	struct op_cpu_use use = cpu_use_of(supervisor, recorder);
 	OP_AUTO(op_error) *err = op_recorder_finish(recorder, &use);
@@ -94,7 +99,7 @@ static struct op_error *launch_and_record(const struct op_run_request *request,
 	OP_TRY(start_recorder(request, &dir, &recorder));
 	if (supervisor->command->pid)
 		OP_TRY(op_command_launch(supervisor->command));
-	OP_TRY(op_session_dir_commit(dir, request->append));
+	OP_TRY(op_session_dir_commit(dir, request->notices));
 	outcome->has_started = true;
 	OP_TRY(record(request, supervisor, dir, recorder));
 	op_recorder_free(OP_TAKE(recorder));
@@ -121,6 +126,8 @@ struct op_error *op_run(struct op_run_request *request, struct op_run_outcome *o
 	if (!supervisor.was_cut_short) {
 		outcome->command_status = command.status;
 		outcome->killed_by = command.killed_by;
+		outcome->died_of_interrupt_key =
+			supervisor.saw_interrupt_key && command.killed_by == SIGINT;
 	}
 	return err;
 }

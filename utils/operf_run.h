@@ -18,6 +18,7 @@ struct op_run_outcome {
 	bool has_started;   // Earlier sessions are untouched unless this is set.
 	int command_status; // 0 if there was none, or we had to end it.
 	int killed_by;
+	bool died_of_interrupt_key;
 };
 
 struct op_error *op_run(struct op_run_request *request, struct op_run_outcome *outcome);

@@ -44,6 +44,7 @@ static void ask_command_to_end(struct op_supervisor *supervisor, int signal)
 static void pass_to_command(struct op_supervisor *supervisor, const struct signalfd_siginfo *info)
 {
 	int signal = (int)info->ssi_signo;
+	supervisor->saw_interrupt_key |= signal == SIGINT && info->ssi_code == SI_KERNEL;
 	// The terminal's keys reach the command too, and it may want to live on. A hang-up goes
 	// only to the session's leader.
 	if (info->ssi_code == SI_KERNEL && signal != SIGHUP)

@@ -9,6 +9,7 @@ struct op_supervisor {
 	struct op_command *command; // It may have no process.
 	int signals;
 	bool command_ignores_interrupt;
+	bool saw_interrupt_key;
 	bool was_cut_short; // We ended a command that only set the length of the run.
 	uint64_t kill_at;   // When a command that was asked to end is killed, or 0.
 };

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "libdb/layout.h"
 #include "libutil/text.h"
 
 // More than any kernel's text. The true end is in the stored symbols, where reports find it.
@@ -113,5 +114,6 @@ struct op_error *op_kallsyms_extract(const struct op_mapping *mapping, struct op
 	// Nothing tells where a module's last function ends, but its code ends with a page.
 	if (*module)
 		op_buffer_printf(out, "%" PRIx64 " -\n", (last / MODULE_PAGE + 1) * MODULE_PAGE);
+	op_buffer_printf(out, OP_SYMBOLS_END);
 	return NULL;
 }

@@ -2,16 +2,12 @@
 
 #include <elf.h>
 
-#define BIT(number) (UINT64_C(1) << (number))
-#define BITS(first, last) (BIT((last) + 1) - BIT(first))
-
 const struct op_arch op_arch_x86_64 = {
 	.elf_machine = EM_X86_64,
 	.word_size = 8,
 	.pc = 16,
 	.sp = 7,
 	.fp = 6,
-	.callee_saved = BIT(3) | BIT(6) | BITS(12, 15),
 	.code_mask = UINT64_MAX,
 };
 
@@ -21,7 +17,6 @@ const struct op_arch op_arch_i386 = {
 	.pc = 8,
 	.sp = 4,
 	.fp = 5,
-	.callee_saved = BIT(3) | BITS(5, 7),
 	.code_mask = UINT32_MAX,
 };
 
@@ -31,6 +26,6 @@ const struct op_arch op_arch_arm64 = {
 	.pc = 32,
 	.sp = 31,
 	.fp = 29,
-	.callee_saved = BITS(19, 29),
-	.code_mask = BITS(0, 47),
+	.set_by_call = UINT64_C(1) << 30,
+	.code_mask = (UINT64_C(1) << 48) - 1,
 };

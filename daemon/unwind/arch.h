@@ -9,8 +9,8 @@ struct op_arch {
 	uint16_t elf_machine;
 	uint8_t word_size;
 	uint8_t pc, sp, fp;
-	uint64_t callee_saved; // A bit for each register.
-	uint64_t code_mask;    // Takes the pointer-authentication bits off a return address.
+	uint64_t set_by_call; // A bit for the link register, if there is one.
+	uint64_t code_mask;   // Takes the pointer-authentication bits off a return address.
 };
 
 extern const struct op_arch op_arch_x86_64, op_arch_i386, op_arch_arm64;

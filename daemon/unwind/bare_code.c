@@ -57,10 +57,8 @@ static void find_vdso_functions(const struct op_elf *file, struct op_bare_code *
 		if (!name || !op_starts_with(name, "__kernel_") || symbol.st_shndx == SHN_UNDEF ||
 		    symbol.st_size > VDSO_FUNCTION_LIMIT)
 			continue;
-		// A handler returns to the trampoline's start, so it is looked up one byte earlier.
 		if (strcmp(name, "__kernel_rt_sigreturn") == 0)
-			add_range(code, symbol.st_value - 1, 1 + 2 * INSTRUCTION_SIZE,
-				  OP_BARE_SIGRETURN);
+			add_range(code, symbol.st_value, 2 * INSTRUCTION_SIZE, OP_BARE_SIGRETURN);
 		else if (is_frameless(file, symbol.st_value, symbol.st_size))
 			add_range(code, symbol.st_value, symbol.st_size, OP_BARE_FRAMELESS);
 	}

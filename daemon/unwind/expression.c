@@ -8,10 +8,11 @@ struct machine {
 	enum op_evaluation status;
 };
 
-static void fail(struct machine *machine, enum op_evaluation why)
+// The first failure sticks.
+static void note(struct machine *machine, enum op_evaluation status)
 {
 	if (machine->status == OP_EVALUATED)
-		machine->status = why;
+		machine->status = status;
 }
 
 static void push(struct machine *machine, uint64_t value)
@@ -19,14 +20,14 @@ static void push(struct machine *machine, uint64_t value)
 	if (machine->depth < OP_COUNT(machine->stack))
 		machine->stack[machine->depth++] = value;
 	else
-		fail(machine, OP_NOT_EVALUABLE);
+		note(machine, OP_NOT_EVALUABLE);
 }
 
 static uint64_t peek(struct machine *machine, uint64_t below)
 {
 	if (below < machine->depth)
 		return machine->stack[machine->depth - 1 - below];
-	fail(machine, OP_NOT_EVALUABLE);
+	note(machine, OP_NOT_EVALUABLE);
 	return 0;
 }
 
@@ -43,7 +44,7 @@ static void push_register(struct machine *machine, const struct op_frame_state *
 	if (op_register_is_known(&state->registers, number))
 		push(machine, state->registers.values[number] + offset);
 	else
-		fail(machine, OP_NOT_EVALUABLE);
+		note(machine, OP_NOT_EVALUABLE);
 }
 
 static uint64_t combine(struct machine *machine, uint8_t atom)
@@ -79,7 +80,7 @@ static uint64_t combine(struct machine *machine, uint8_t atom)
 	case DW_OP_lt:
 		return (int64_t)a < (int64_t)b;
 	default:
-		fail(machine, OP_NOT_EVALUABLE);
+		note(machine, OP_NOT_EVALUABLE);
 		return 0;
 	}
 }
@@ -105,9 +106,9 @@ static void execute(struct machine *machine, const struct op_operation *operatio
 		push(machine, state->cfa);
 		break;
 	case DW_OP_deref:
-		if (!op_snapshot_word(state->snapshot,
-				      op_arch_wrap(state->snapshot->arch, pop(machine)), &value))
-			fail(machine, OP_OUTSIDE_COPY);
+		note(machine,
+		     op_load_word(state->snapshot,
+				  op_arch_wrap(state->snapshot->arch, pop(machine)), &value));
 		push(machine, value);
 		break;
 	case DW_OP_plus_uconst:

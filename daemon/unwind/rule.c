@@ -139,7 +139,7 @@ static struct op_rule translate(struct translator *translator, const struct op_a
 		add_recipe(translator, &rule, arch->sp,
 			   register_plus(rule.cfa.base, (int64_t)rule.cfa.value + ARM64_PLT_PUSH));
 	for (int number = 0; number < arch->pc; number++) {
-		if (!is_signal && number != arch->sp && !(arch->callee_saved >> number & 1))
+		if (!is_signal && (arch->set_by_call >> number & 1))
 			continue;
 		// "Undefined" is also what libdw 0.188 answers for an rbx that the tables never
 		// mention, so it counts as unchanged.

@@ -41,7 +41,7 @@ static inline enum op_evaluation follow(const struct walk *walk, const struct op
 	default:
 		return OP_NOT_EVALUABLE;
 	}
-	return op_snapshot_word(state->snapshot, address, ret) ? OP_EVALUATED : OP_OUTSIDE_COPY;
+	return op_load_word(state->snapshot, address, ret);
 }
 
 // In an epilogue, compilers go on saying that a register is in its slot after it was popped.
@@ -71,7 +71,9 @@ static enum op_evaluation step_by_rule(struct walk *walk, const struct op_rule *
 	if (status != OP_EVALUATED)
 		return status;
 
-	uint64_t found = 0, known = registers->known & arch->callee_saved;
+	// A rule that relies on a scratch register across a call, as in libcrypto, knows its
+	// callee.
+	uint64_t found = 0, known = registers->known;
 	for (size_t i = 1; i < rule->recipe_count; i++) {
 		if (was_popped(walk, &recipes[i]))
 			continue;
@@ -86,6 +88,7 @@ static enum op_evaluation step_by_rule(struct walk *walk, const struct op_rule *
 		if (found >> i & 1)
 			op_register_set(registers, recipes[i].target, values[i]);
 	walk->is_return = rule->kind == OP_RULE_CALL;
+	registers->known &= walk->is_return ? ~arch->set_by_call : UINT64_MAX;
 	return OP_EVALUATED;
 }
 
@@ -134,8 +137,8 @@ static void fetch_ahead(struct walk *walk)
 static enum op_cut step(struct walk *walk, const struct op_rule *rule)
 {
 	enum op_evaluation status = walk->chain_at ? OP_OUTSIDE_COPY : step_by_rule(walk, rule);
-	if (status == OP_NOT_EVALUABLE)
-		return OP_CUT_BAD_RULE;
+	if (status == OP_NOT_EVALUABLE || status == OP_BELOW_COPY)
+		return status == OP_BELOW_COPY ? OP_CUT_RED_ZONE : OP_CUT_BAD_RULE;
 	if (status == OP_EVALUATED || step_by_chain(walk, rule))
 		return OP_WHOLE;
 	return walk->state.snapshot->stack_is_full ? OP_CUT_COPY_FULL : OP_CUT_NO_STACK;
@@ -166,6 +169,21 @@ static bool is_entry_point(const struct op_code *code)
 		return false;
 	op_unwind_tables_entry(code->tables, &start, &end);
 	return code->offset == start;
+}
+
+static const struct op_rule *rule_for(struct op_rule_cache *cache, const struct walk *walk,
+				      const struct op_code *code)
+{
+	struct op_rule_key key = { code->image_serial, code->offset };
+	const struct op_rule *rule = op_rule_cache_get(cache, walk->arch, code->tables, key);
+	if (!rule || rule->kind != OP_RULE_MISSING || !walk->is_return)
+		return rule;
+	// A handler returns to its trampoline's start, and the rules of some begin only there.
+	rule = op_rule_cache_get(cache, walk->arch, code->tables,
+				 (struct op_rule_key){ key.image_serial, key.offset + 1 });
+	return !rule || rule->kind == OP_RULE_SIGNAL ?
+		       rule :
+		       op_rule_cache_get(cache, walk->arch, code->tables, key);
 }
 
 static enum op_unwind_result end_with(struct op_stack *stack, enum op_cut cut)
@@ -203,9 +221,7 @@ enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_cod
 		if (op_unwind_tables_machine(code.tables) != walk.arch->elf_machine)
 			return end_with(stack, OP_CUT_FOREIGN);
 
-		const struct op_rule *rule =
-			op_rule_cache_get(cache, walk.arch, code.tables,
-					  (struct op_rule_key){ code.image_serial, code.offset });
+		const struct op_rule *rule = rule_for(cache, &walk, &code);
 		if (!rule)
 			return OP_UNWIND_NO_MEMORY;
 		if (rule->kind == OP_RULE_OUTERMOST || (!steps && is_entry_point(&code)))

@@ -20,7 +20,9 @@ enum {
 	TRAMPOLINE = 0x1800, // A signal frame: pc, sp and x30 lie at sp.
 	BARE = 0x1900,	     // No rules.
 	RESOLVER = 0x1a00, // As _dl_runtime_resolve: x30 is in what the PLT pushed, above the CFA.
-	CODE_END = 0x1b00,
+	BY_X0 = 0x1b00,	   // The CFA is x0 + 16, across calls.
+	BY_RED_ZONE = 0x1c00, // The CFA is stored below sp.
+	CODE_END = 0x1d00,
 };
 
 #define BASE UINT64_C(0xaaaa00000000)
@@ -71,6 +73,9 @@ static void add_rules(struct op_buffer *out)
 		BYTES(DW_CFA_advance_loc | 1, DW_CFA_def_cfa_offset, 32, SAVED(X29, 4),
 		      SAVED(X30, 3)));
 	add_fde(out, cie, RESOLVER, BYTES(DW_CFA_offset_extended_sf, X30, 0x7f));
+	add_fde(out, cie, BY_X0, BYTES(DW_CFA_def_cfa, 0, 16, SAVED(X30, 1)));
+	add_fde(out, cie, BY_RED_ZONE,
+		BYTES(DW_CFA_def_cfa_expression, 3, DW_OP_breg31, 0x78, DW_OP_deref));
 	add_fde(out, cie, LEAF, BYTES(DW_CFA_nop));
 	add_fde(out, cie, SIGNED,
 		BYTES(DW_CFA_AARCH64_negate_ra_state, DW_CFA_def_cfa_offset, 32, SAVED(X29, 4),
@@ -127,6 +132,7 @@ struct thread {
 	size_t words; // How many were copied; 0 for all.
 	uint64_t chain[5];
 	size_t most_frames;
+	uint64_t x0;
 };
 
 // A return address is written with a leading ^.
@@ -136,12 +142,10 @@ static void assert_stack(struct thread thread, const char *expected, enum op_cut
 					.stack = (uint8_t *)thread.stack,
 					.stack_size = 8 * (thread.words ? thread.words : WORDS),
 					.stack_is_full = thread.words };
-	snapshot.registers = (struct op_registers){ { [19] = thread.x19,
-						      [X29] = thread.x29,
-						      [X30] = thread.x30,
-						      [31] = SP,
-						      [32] = BASE + thread.pc },
-						    (UINT64_C(1) << 33) - 1 };
+	snapshot.registers =
+		(struct op_registers){ { thread.x0, [19] = thread.x19, [X29] = thread.x29,
+					 [X30] = thread.x30, [31] = SP, [32] = BASE + thread.pc },
+				       (UINT64_C(1) << 33) - 1 };
 	snapshot.frame_chain = (struct op_chain){ (uint8_t *)thread.chain,
 						  thread.chain[0] ? OP_COUNT(thread.chain) : 0 };
 	struct op_code_finder finder = { find_code, make_tables() };
@@ -216,6 +220,19 @@ static void lazy_binding_steps_over_what_the_plt_pushed(void **state OP_UNUSED)
 		"1a00 ^1208 ^1104", OP_WHOLE);
 }
 
+static void a_frame_may_be_based_on_a_scratch_register(void **state OP_UNUSED)
+{
+	assert_stack((struct thread){ LEAF, .x0 = SP + 80, .x30 = BASE + BY_X0 + 8,
+				      .stack[11] = BASE + START + 4 },
+		     "1300 ^1b08 ^1104", OP_WHOLE);
+}
+
+static void a_rule_that_reads_below_the_stack_pointer_is_a_cause_of_its_own(void **state OP_UNUSED)
+{
+	assert_stack((struct thread){ BY_RED_ZONE, .x30 = BASE + START + 4 }, "1c00",
+		     OP_CUT_RED_ZONE);
+}
+
 static void a_stale_link_register_is_never_a_caller(void **state OP_UNUSED)
 {
 	assert_stack(
@@ -277,6 +294,8 @@ int main(void)
 		cmocka_unit_test(a_frame_may_be_based_on_a_register_that_its_callee_saved),
 		cmocka_unit_test(what_a_signal_interrupted_has_an_exact_pc_and_its_link_register),
 		cmocka_unit_test(lazy_binding_steps_over_what_the_plt_pushed),
+		cmocka_unit_test(a_frame_may_be_based_on_a_scratch_register),
+		cmocka_unit_test(a_rule_that_reads_below_the_stack_pointer_is_a_cause_of_its_own),
 		cmocka_unit_test(a_stale_link_register_is_never_a_caller),
 		cmocka_unit_test(code_with_no_rules_cuts_the_stack_unless_it_is_the_entry),
 		cmocka_unit_test(a_return_address_outside_all_code_is_no_frame),

@@ -35,7 +35,8 @@ void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 {
 	const struct op_circumstances *circumstances = &profile->circumstances;
 	op_warn_of_losses(circumstances->tallies, circumstances->recorded, notices);
-	op_warn_of_shortfall(&circumstances->coverage, circumstances->tallies, notices);
+	if (!circumstances->damaged)
+		op_warn_of_shortfall(&circumstances->coverage, circumstances->tallies, notices);
 	if (uses_stacks)
 		warn_of_cuts(profile, notices);
 	const struct op_terms *terms = profile->query.spec->terms;

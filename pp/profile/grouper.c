@@ -176,13 +176,14 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	return add_to_group(pass, key, entry->amount);
 }
 
-static uint32_t translate_event(struct op_profile *profile, const struct op_event *event)
+static uint32_t translate_event(struct op_profile *profile, struct op_event event)
 {
-	if (!op_match_event(profile->query.spec, event))
-		return UNSELECTED;
-	for (uint32_t i = 0; i < profile->events.count; i++)
-		if (op_event_same(&profile->events.items[i].event, event))
-			return i;
+	for (uint32_t i = 0; i < profile->events.count; i++) {
+		if (!op_event_same(&profile->events.items[i].event, &event))
+			continue;
+		event.count = profile->events.items[i].event.count;
+		return op_match_event(profile->query.spec, &event) ? i : UNSELECTED;
+	}
 	return UNSELECTED;
 }
 
@@ -216,7 +217,7 @@ struct op_error *op_grouper_add(struct op_grouper *grouper, struct op_segment *s
 	};
 	const struct op_events *events = &segment->header.recording.events;
 	for (size_t i = 0; i < events->count; i++)
-		pass.events[i] = translate_event(grouper->profile, &events->items[i]);
+		pass.events[i] = translate_event(grouper->profile, events->items[i]);
 	OP_TRY(op_segment_read_names(segment));
 	OP_TRY_ALLOC(op_u32s_extend(&pass.images, segment->images.count));
 	OP_TRY(op_segment_read_entries(segment, take_entry, &pass));

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "libop/vmlinux.h"
 #include "pp/profile/selection.h"
 
 #define SHORT_ID_DIGITS 8
@@ -10,10 +11,11 @@
 static bool intern(struct op_profile *profile, struct op_name_map *ids, char *key, uint32_t next,
 		   uint32_t *ret)
 {
-	OP_AUTO_FREE char *owned = key;
+
 	const uint32_t *known = key ? op_name_map_find(ids, key) : NULL;
 	*ret = known ? *known : next;
 	const char *kept = key && !known ? op_strings_keep(&profile->strings, key) : NULL;
+	free(key);
 	return known || (kept && op_name_map_put(ids, kept, next));
 }
 
@@ -45,6 +47,21 @@ static bool assign_build(struct op_profile *profile, uint32_t index)
 	       op_builds_push(&profile->builds, (struct op_build){ .image = index });
 }
 
+// The kernel is shown under the name of whatever its symbols come from.
+static void settle_vmlinux(struct op_profile_image *image)
+{
+	struct op_image_info *info = &image->info;
+	if (info->kind != OP_IMAGE_KERNEL || info->fault ||
+	    strcmp(info->path, OP_KALLSYMS_IMAGE) == 0 ||
+	    strcmp(info->path, OP_NAMELESS_KERNEL_IMAGE) == 0)
+		return;
+	image->vmlinux = info->path;
+	OP_AUTO(op_error) *fault =
+		op_vmlinux_check(info->path, &info->build_id, image->kernel_release);
+	if (fault)
+		info->path = *info->store_name ? OP_KALLSYMS_IMAGE : OP_NAMELESS_KERNEL_IMAGE;
+}
+
 struct op_error *op_profile_add_image(struct op_profile *profile, const struct op_image_info *info,
 				      const char *store, const char *kernel_release, uint32_t *ret)
 {
@@ -68,6 +85,7 @@ struct op_error *op_profile_add_image(struct op_profile *profile, const struct o
 					       "";
 		OP_TRY_ALLOC(image.info.path && image.info.store_name && image.kernel_release &&
 			     op_profile_images_push(&profile->images, image));
+		settle_vmlinux(&profile->images.items[*ret]);
 	}
 	OP_TRY_ALLOC(assign_build(profile, *ret));
 	return NULL;

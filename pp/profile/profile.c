@@ -1,5 +1,7 @@
 #include "pp/profile/profile.h"
 
+#include <math.h>
+
 #include "libdb/access.h"
 #include "libutil/file.h"
 #include "pp/profile/emptiness.h"
@@ -40,16 +42,22 @@ static uint64_t key_of(const struct op_segment_id *id)
 	return op_hash_bytes(id->bytes, sizeof(id->bytes));
 }
 
-static bool add_event(struct op_profile *profile, const struct op_event *event)
+// A default count differs a little from run to run. Its mean is what is printed, and selected.
+static bool add_event(struct op_profile *profile, const struct op_event *event, struct op_span span)
 {
+	double duration = op_seconds(span.end - span.start + 1);
 	OP_VECTOR_FOR_EACH(known, &profile->events) {
-		if (op_event_same(&known->event, event)) {
-			known->counts_differ |= known->event.count != event->count;
-			return true;
-		}
+		if (!op_event_same(&known->event, event))
+			continue;
+		known->duration += duration;
+		double shift = ((double)event->count - (double)known->event.count) * duration /
+			       known->duration;
+		known->event.count += fabs(shift) < (double)INT64_MAX ? (int64_t)shift : 0;
+		return true;
 	}
-	return op_profile_events_push(&profile->events,
-				      (struct op_profile_event){ .event = *event });
+	return op_profile_events_push(
+		&profile->events,
+		(struct op_profile_event){ .event = *event, .duration = duration });
 }
 
 static int compare_events(const void *left, const void *right)
@@ -76,7 +84,8 @@ static struct op_error *survey(struct op_profile *profile, const struct op_sessi
 		OP_VECTOR_FOR_EACH(id, &segment->header.replaces)
 			OP_TRY_ALLOC(op_id_map_put(ignored, key_of(id), 0));
 		for (size_t i = 0; i < recording->events.count; i++)
-			OP_TRY_ALLOC(add_event(profile, &recording->events.items[i]));
+			OP_TRY_ALLOC(
+				add_event(profile, &recording->events.items[i], segment->span));
 		if (segment->span.wall_at_end >= circumstances->last_wall) {
 			circumstances->last_wall = segment->span.wall_at_end;
 			circumstances->newest = *recording;
@@ -136,11 +145,8 @@ static struct op_error *drop_empty_events(struct op_profile *profile)
 	size_t kept = 0;
 	OP_VECTOR_FOR_EACH(each, &profile->events) {
 		OP_TRY_ALLOC(op_u32s_push(&new_index, kept));
-		if (!each->selected.count)
-			continue;
-		if (each->counts_differ)
-			each->event.count = each->selected.weight / each->selected.count;
-		profile->events.items[kept++] = *each;
+		if (each->selected.count)
+			profile->events.items[kept++] = *each;
 	}
 	profile->events.count = kept;
 	OP_VECTOR_FOR_EACH(group, &profile->groups)

@@ -9,7 +9,9 @@
 struct op_profile_image {
 	struct op_image_info info;
 	const char *store, *kernel_release;
-	uint32_t build;		   // What it is shown as. Copies of one build at one path share it.
+	const char *vmlinux; // The file named when the kernel was recorded, be it right or not; or
+			     // NULL.
+	uint32_t build;	     // What it is shown as. Copies of one build at one path share it.
 	unsigned int matched_tags; // A bit for each enum op_tag with a term that it matches.
 };
 OP_DEFINE_VECTOR(op_profile_images, struct op_profile_image)
@@ -48,7 +50,7 @@ OP_DEFINE_VECTOR(op_groups, struct op_group)
 
 struct op_profile_event {
 	struct op_event event;
-	bool counts_differ; // Between the segments, as default counts do.
+	double duration; // Of the segments that have it, in seconds.
 	struct op_amount selected;
 	struct op_event_time time;
 };

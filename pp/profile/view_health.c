@@ -82,7 +82,7 @@ static void add_facts(struct health *health)
 	}
 	const struct op_coverage *coverage = &circumstances->coverage;
 	struct op_cause shortfall = op_cause_of_shortfall(circumstances->tallies);
-	if (op_coverage_falls_short(coverage))
+	if (op_coverage_falls_short(coverage) && !circumstances->damaged)
 		add_fact(health, shortfall.remedy,
 			 "Samples cover only %.0f%% of the %.2f s of CPU time used: %s",
 			 op_percent(coverage->sampled, coverage->used), op_seconds(coverage->used),

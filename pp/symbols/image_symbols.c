@@ -1,5 +1,6 @@
 #include "pp/symbols/image_symbols.h"
 
+#include "libdb/layout.h"
 #include "libutil/file.h"
 
 #define KEPT_SYMBOLS_LIMIT (256 * OP_MIB)
@@ -62,8 +63,12 @@ static struct op_error *add_from_store(struct op_image_symbols *symbols,
 	OP_TRY_ALLOC(path);
 	struct op_error *err =
 		op_read_file(AT_FDCWD, path, KEPT_SYMBOLS_LIMIT, &symbols->kept_symbols);
-	op_notify_error(search->notices,
-			op_error_advise(err, "%s has no names.", image->info.path));
+	if (err)
+		op_notify_error(search->notices,
+				op_error_advise(err, "%s has no names.", image->info.path));
+	else if (!op_ends_with(op_buffer_text(&symbols->kept_symbols), "\n" OP_SYMBOLS_END))
+		op_notify(search->notices, "warning: %s is cut short, so %s lacks some names.",
+			  path, image->info.path);
 	uint64_t last_end = 0;
 	for (char *rest = symbols->kept_symbols.size ? (char *)symbols->kept_symbols.data : NULL;
 	     rest;) {

@@ -157,8 +157,8 @@ static void warn_of_missing(const struct op_search *search, const struct op_imag
 	else if (!*info->store_name)
 		why = "is not in a usable binary format.";
 	else if (copy_is_closed)
-		why = "could not be read. Its kept copy is private, as the file was; report as "
-		      "root.";
+		why = "could not be read. Its kept copy is private, since the file was not open to "
+		      "all by that path; report as root.";
 	else if (access(info->path, F_OK) == 0)
 		why = "has changed since it was profiled, and the session has no copy. Give "
 		      "--image-path a directory with the build that ran.";
@@ -194,10 +194,9 @@ struct op_error *op_search_vmlinux(const struct op_search *search,
 {
 	const struct op_image_info *info = &image->info;
 	OP_AUTO(op_error) *fault = NULL;
-	if (strcmp(info->path, OP_KALLSYMS_IMAGE) != 0 &&
-	    strcmp(info->path, OP_NAMELESS_KERNEL_IMAGE) != 0) {
-		fault = op_vmlinux_check(info->path, &info->build_id, image->kernel_release);
-		found->code = fault ? NULL : op_binary_open(info->path);
+	if (image->vmlinux) {
+		fault = op_vmlinux_check(image->vmlinux, &info->build_id, image->kernel_release);
+		found->code = fault ? NULL : op_binary_open(image->vmlinux);
 	}
 	OP_AUTO_FREE char *packaged_name = op_format("vmlinux-%s", image->kernel_release);
 	OP_TRY_ALLOC(packaged_name);
