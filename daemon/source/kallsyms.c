@@ -92,6 +92,13 @@ static bool is_function(const struct symbol_reader *reader)
 	       !op_ends_with(name, "_text_start") && !op_ends_with(name, "_text_end");
 }
 
+// The linker's stubs follow a module's exit function, and would be counted toward it.
+static bool ends_code(const char *name)
+{
+	return strcmp(name, "_etext") == 0 || strcmp(name, "_einittext") == 0 ||
+	       strcmp(name, "cleanup_module") == 0;
+}
+
 struct op_error *op_kallsyms_extract(const struct op_mapping *mapping, struct op_buffer *out)
 {
 	const char *module = mapping->kind == OP_IMAGE_MODULE ? op_base_name(mapping->path) : "";
@@ -102,7 +109,7 @@ struct op_error *op_kallsyms_extract(const struct op_mapping *mapping, struct op
 		    strcmp(reader.module, module) != 0 || !is_function(&reader))
 			continue;
 		uint64_t offset = reader.address - mapping->start;
-		if (strcmp(reader.name, "_etext") == 0 || strcmp(reader.name, "_einittext") == 0)
+		if (ends_code(reader.name))
 			op_buffer_printf(out, "%" PRIx64 " -\n", offset);
 		else
 			op_buffer_printf(out, "%" PRIx64 " %c %s\n", offset, reader.type,

@@ -224,7 +224,13 @@ enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_cod
 		const struct op_rule *rule = rule_for(cache, &walk, &code);
 		if (!rule)
 			return OP_UNWIND_NO_MEMORY;
-		if (rule->kind == OP_RULE_OUTERMOST || (!steps && is_entry_point(&code)))
+		if (!steps && is_entry_point(&code)) {
+			// A program that has yet to run has not called the kernel, which is ending
+			// its exec.
+			stack->frames.count -= stack->frames.count > 1;
+			return end_with(stack, OP_WHOLE);
+		}
+		if (rule->kind == OP_RULE_OUTERMOST)
 			return end_with(stack, OP_WHOLE);
 		if (rule->kind == OP_RULE_MISSING)
 			return end_with(stack, is_entry_code(&walk, &code, address) ?

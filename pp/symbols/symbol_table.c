@@ -8,7 +8,7 @@ static int compare_symbols(const void *left, const void *right)
 	const struct op_symbol *a = left, *b = right;
 	if (a->address != b->address || !a->name || !b->name)
 		return a->address != b->address ? OP_COMPARE(a->address, b->address) :
-						  OP_COMPARE(!a->name, !b->name);
+						  OP_COMPARE(!b->name, !a->name);
 	// Of aliases, the one that a programmer would have written comes first.
 	int order = OP_COMPARE(a->is_local, b->is_local);
 	order = order ? order : OP_COMPARE(a->name[0] == '_', b->name[0] == '_');

@@ -6,7 +6,7 @@
 struct op_symbol {
 	uint64_t address;
 	uint64_t end;	  // Of one with no size: the furthest that it may run.
-	const char *name; // Borrowed. NULL only marks where the code before it ends.
+	const char *name; // Borrowed. NULL marks where code ends, whatever else is at that address.
 	bool is_sized, is_local, is_weak;
 };
 OP_DEFINE_VECTOR(op_symbols, struct op_symbol)

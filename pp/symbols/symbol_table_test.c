@@ -17,6 +17,7 @@ static void a_sized_symbol_ends_at_its_size_and_others_at_the_next(void **state 
 {
 	const struct op_symbol symbols[] = { { 300, 900, .name = "label" },
 					     { 100, 110, "sized", .is_sized = true },
+					     { 400, 900, .name = "after" },
 					     { 400, 900, .name = NULL },
 					     { 500, 900, .name = "last" } };
 	const struct {
