@@ -1,6 +1,10 @@
 #include "libutil/buffer.h"
 
-#include "libutil/text.h"
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define USUAL_LINE 128
 
 void op_buffer_release(struct op_buffer *buffer)
 {
@@ -86,9 +90,18 @@ void op_buffer_block(struct op_buffer *buffer, struct op_buffer *block)
 
 void op_buffer_printf(struct op_buffer *buffer, const char *format, ...)
 {
-	OP_AUTO_FREE char *text = OP_FORMAT_ARGUMENTS(format);
-	if (text)
-		op_buffer_add(buffer, text, strlen(text));
-	else
-		buffer->failed = true;
+	// The second round, if there is one, knows how much room it needs.
+	for (size_t room = USUAL_LINE; op_buffer_reserve(buffer, room);) {
+		va_list arguments;
+		va_start(arguments, format);
+		int length =
+			vsnprintf((char *)buffer->data + buffer->size, room + 1, format, arguments);
+		va_end(arguments);
+		bool fits = length >= 0 && (size_t)length <= room;
+		buffer->failed |= length < 0;
+		op_buffer_commit(buffer, fits ? length : 0);
+		if (fits)
+			return;
+		room = length;
+	}
 }

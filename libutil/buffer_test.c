@@ -18,6 +18,16 @@ static void numbers_of_every_length_come_back(void **state OP_UNUSED)
 	assert_int_equal(op_cursor_left(&in), 0);
 }
 
+static void text_of_any_length_is_appended_whole(void **state OP_UNUSED)
+{
+	OP_SCOPED(op_buffer) out = { 0 };
+	size_t expected = 0;
+	for (int width = 1; width < 300; expected += width++)
+		op_buffer_printf(&out, "%*s", width, "|");
+	assert_int_equal(out.size, expected);
+	assert_int_equal(strlen(op_buffer_text(&out)), expected);
+}
+
 static void a_string_with_no_end_is_an_overrun_that_sticks(void **state OP_UNUSED)
 {
 	struct op_cursor in = { .data = (const uint8_t *)"abc", .size = 3 };
@@ -37,6 +47,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(numbers_of_every_length_come_back),
+		cmocka_unit_test(text_of_any_length_is_appended_whole),
 		cmocka_unit_test(a_string_with_no_end_is_an_overrun_that_sticks),
 		cmocka_unit_test(a_block_longer_than_its_input_is_an_overrun),
 	};
