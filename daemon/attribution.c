@@ -50,8 +50,9 @@ bool op_sample_context_of(struct op_process_table *processes, const struct op_re
 
 static struct op_image *bind_image(const struct look_up *look_up, struct op_binding *binding)
 {
-	const struct op_record *record = look_up->context->record;
-	return op_image_table_bind(look_up->attributor->images, binding, record->pid, record->tid,
+	const struct op_task *task = look_up->context->task;
+	struct op_mapper mapper = { task->process->pid, task->tid, task->process->parent_pid };
+	return op_image_table_bind(look_up->attributor->images, binding, mapper,
 				   look_up->must_answer);
 }
 

@@ -115,7 +115,8 @@ static void keep_kernel_early(const struct op_lane *lane)
 {
 	if (lane->attributor.now || lane->source->recording.scope != OP_SCOPE_SYSTEM)
 		return;
-	op_image_table_bind(lane->attributor.images, lane->processes->kernel, 0, 0, false);
+	op_image_table_bind(lane->attributor.images, lane->processes->kernel,
+			    (struct op_mapper){ 0 }, false);
 	op_image_table_await_copies(lane->attributor.images, UINT64_MAX, OP_SECOND);
 }
 

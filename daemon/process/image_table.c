@@ -34,7 +34,7 @@ struct read_job {
 	const struct op_source_ops *source;
 	struct op_mapping mapping;
 	struct op_strings strings;
-	uint32_t tid;
+	struct op_mapper mapper;
 	bool wants_tables;
 
 	enum op_image_fault fault;
@@ -51,7 +51,7 @@ static struct read_job *read_job_of(struct op_job *base)
 }
 
 static struct read_job *new_job(struct op_image_table *table, const struct op_job_ops *ops,
-				uint32_t tid)
+				struct op_mapper mapper)
 {
 	struct read_job *job = malloc(sizeof(*job));
 	table->is_out_of_memory |= !job;
@@ -59,7 +59,7 @@ static struct read_job *new_job(struct op_image_table *table, const struct op_jo
 		*job = (struct read_job){ .job.ops = ops,
 					  .table = table,
 					  .source = table->options.source,
-					  .tid = tid,
+					  .mapper = mapper,
 					  .wants_tables = table->options.wants_tables,
 					  .file.fd = -1 };
 	return job;
@@ -129,7 +129,7 @@ static void finish_load(struct op_job *base, bool timed_out)
 		image->info.build_id = job->build_id;
 		image->tables = OP_TAKE(job->tables);
 		op_keep_file(&table->keeper, image, op_take_fd(&job->file.fd), &job->link,
-			     job->tid);
+			     job->mapper.tid);
 	}
 	op_image_unref(image);
 }
@@ -156,7 +156,7 @@ static struct op_image *image_of_opened(struct op_image_table *table, struct rea
 		*place = op_image_ref(image);
 	}
 	struct read_job *job =
-		table->is_out_of_memory ? NULL : new_job(table, &load_ops, opened->tid);
+		table->is_out_of_memory ? NULL : new_job(table, &load_ops, opened->mapper);
 	if (job) {
 		image->is_loading = true;
 		job->image = op_image_ref(image);
@@ -169,7 +169,7 @@ static struct op_image *image_of_opened(struct op_image_table *table, struct rea
 static void run_open(struct op_job *base)
 {
 	struct read_job *job = read_job_of(base);
-	job->fault = job->source->open_file(&job->mapping, job->tid, &job->file);
+	job->fault = job->source->open_file(&job->mapping, job->mapper, &job->file);
 }
 
 static void finish_open(struct op_job *base, bool timed_out)
@@ -187,9 +187,10 @@ static void finish_open(struct op_job *base, bool timed_out)
 
 static const struct op_job_ops open_ops = { run_open, finish_open, free_job };
 
-static void begin_open(struct op_image_table *table, struct op_binding *binding, uint32_t tid)
+static void begin_open(struct op_image_table *table, struct op_binding *binding,
+		       struct op_mapper mapper)
 {
-	struct read_job *job = new_job(table, &open_ops, tid);
+	struct read_job *job = new_job(table, &open_ops, mapper);
 	if (!job)
 		return;
 	if (!op_mapping_copy(&job->mapping, &binding->mapping, &job->strings)) {
@@ -220,8 +221,8 @@ static struct op_image *kernel_image(struct op_image_table *table, const struct 
 	return image;
 }
 
-static void begin_binding(struct op_image_table *table, struct op_binding *binding, uint32_t pid,
-			  uint32_t tid)
+static void begin_binding(struct op_image_table *table, struct op_binding *binding,
+			  struct op_mapper mapper)
 {
 	const struct op_mapping *mapping = &binding->mapping;
 	if (op_image_is_kernel(mapping->kind))
@@ -230,18 +231,18 @@ static void begin_binding(struct op_image_table *table, struct op_binding *bindi
 		binding->image = new_image(
 			table, &(struct op_image_info){ .kind = mapping->kind,
 							.path = mapping->path,
-							.pid = pid,
+							.pid = mapper.pid,
 							.start = mapping->start,
 							.size = mapping->end - mapping->start });
 	else
-		begin_open(table, binding, tid);
+		begin_open(table, binding, mapper);
 }
 
 struct op_image *op_image_table_bind(struct op_image_table *table, struct op_binding *binding,
-				     uint32_t pid, uint32_t tid, bool must_answer)
+				     struct op_mapper mapper, bool must_answer)
 {
 	if (!binding->image && !binding->is_opening)
-		begin_binding(table, binding, pid, tid);
+		begin_binding(table, binding, mapper);
 	if (binding->image && !binding->is_opening && !binding->image->is_loading)
 		return binding->image;
 	if (must_answer && !binding->image)

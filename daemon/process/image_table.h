@@ -21,11 +21,11 @@ struct op_error *op_image_table_new(const struct op_image_options *options,
 void op_image_table_free(struct op_image_table *table); // Accepts NULL.
 
 /**
- * The image of `binding`, which the thread `tid` of process `pid` has mapped. NULL if that is not
- * known yet; with `must_answer`, a stand-in that says so. The image is copied into the store.
+ * The image of `binding`, which is also copied into the store. NULL if it is not known yet; with
+ * `must_answer`, a stand-in that says so.
  */
 struct op_image *op_image_table_bind(struct op_image_table *table, struct op_binding *binding,
-				     uint32_t pid, uint32_t tid, bool must_answer);
+				     struct op_mapper mapper, bool must_answer);
 /** The image for addresses in no known mapping. */
 struct op_image *op_image_table_nowhere(const struct op_image_table *table, bool in_kernel);
 

@@ -87,6 +87,7 @@ enum route {
 	BY_MAPPING,    // Only root may take this one.
 	BY_ITS_ROOT,
 	BY_OUR_ROOT,
+	BY_PARENTS_ROOT, // For a short process in a container.
 	ROUTES,
 };
 
@@ -98,7 +99,7 @@ static int open_route(enum route route, const struct op_mapping *mapping, uint32
 	else if (route == BY_MAPPING)
 		snprintf(path, sizeof(path), "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64,
 			 tid, mapping->start, mapping->end);
-	else if (route == BY_ITS_ROOT)
+	else if (route == BY_ITS_ROOT || route == BY_PARENTS_ROOT)
 		snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root%s", tid, mapping->path);
 	else
 		snprintf(path, sizeof(path), "%s", mapping->path);
@@ -113,25 +114,23 @@ static bool has_changed_since(const struct op_file_id *id, const struct op_mappi
 	if (route == BY_EXECUTABLE || id->ctime <= mapping->wall_time)
 		return false;
 	// While the process lives, a newer ctime alone is a chmod, a link or a rename.
-	return route == BY_OUR_ROOT ||
+	return route >= BY_OUR_ROOT ||
 	       (id->mtime > mapping->wall_time && id->mtime <= op_now(CLOCK_REALTIME));
 }
 
-enum op_image_fault op_live_open_file(const struct op_mapping *mapping, uint32_t tid,
+enum op_image_fault op_live_open_file(const struct op_mapping *mapping, struct op_mapper mapper,
 				      struct op_opened_file *ret)
 {
 	if (mapping->kind == OP_IMAGE_VDSO)
-		return open_vdso(mapping, tid, ret);
+		return open_vdso(mapping, mapper.tid, ret);
 	enum op_image_fault fault = OP_FAULT_GONE;
 	for (enum route route = 0; route < ROUTES; route++) {
-		OP_AUTO_FD int fd = open_route(route, mapping, tid);
+		OP_AUTO_FD int fd = open_route(
+			route, mapping, route == BY_PARENTS_ROOT ? mapper.parent_pid : mapper.tid);
 		struct stat status;
-		if (fd < 0 || fstat(fd, &status)) {
+		if (fd < 0 && route == BY_OUR_ROOT)
 			fault = fault_for_errno();
-			continue;
-		}
-		fault = OP_FAULT_GONE;
-		if (!is_mapped_file(fd, &status, mapping))
+		if (fd < 0 || fstat(fd, &status) || !is_mapped_file(fd, &status, mapping))
 			continue;
 		ret->id = op_file_id_of(&status);
 		if (has_changed_since(&ret->id, mapping, route))
@@ -144,7 +143,7 @@ enum op_image_fault op_live_open_file(const struct op_mapping *mapping, uint32_t
 
 int op_live_open_path(const char *path, uint32_t tid)
 {
-	for (enum route route = BY_ITS_ROOT; route < ROUTES; route++) {
+	for (enum route route = BY_ITS_ROOT; route <= BY_OUR_ROOT; route++) {
 		OP_AUTO_FD int fd = open_route(route, &(struct op_mapping){ .path = path }, tid);
 		struct stat status;
 		if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))

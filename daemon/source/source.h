@@ -19,6 +19,11 @@ struct op_source {
 	int fd;			       // Readable when a drain is due.
 };
 
+/** A thread that has, or had, a file mapped. */
+struct op_mapper {
+	uint32_t pid, tid, parent_pid;
+};
+
 struct op_opened_file {
 	int fd; // It may be O_PATH.
 	struct op_file_id id;
@@ -41,10 +46,10 @@ struct op_source_ops {
 
 	// The rest may block for ever. They run on other threads, and may outlive the source.
 
-	/** Open the very file, or vdso, that the thread `tid` has mapped. */
-	enum op_image_fault (*open_file)(const struct op_mapping *mapping, uint32_t tid,
+	/** Open the very file, or vdso, that a thread has mapped. */
+	enum op_image_fault (*open_file)(const struct op_mapping *mapping, struct op_mapper mapper,
 					 struct op_opened_file *ret);
-	/** Open a regular file by a path of that thread's, to read. Gives -1 on failure. */
+	/** Open a regular file by a path of the thread `tid`'s, to read. Gives -1 on failure. */
 	int (*open_path)(const char *path, uint32_t tid);
 	bool (*may_open)(const struct op_reader *reader, const char *path, int fd);
 	/** The symbols of a kernel or module mapping, in the image store's format. */

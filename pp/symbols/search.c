@@ -178,7 +178,8 @@ struct op_error *op_search_image(const struct op_search *search,
 	bool copy_is_closed = *info->store_name && !found->code && errno == EACCES;
 	if (found->code && found->code->id.size != info->file.size)
 		op_binary_free(OP_TAKE(found->code));
-	if (!found->code && info->kind == OP_IMAGE_FILE)
+	// Nothing could vouch for a file that the recorder never read, and its filesystem may hang.
+	if (!found->code && info->kind == OP_IMAGE_FILE && !info->fault)
 		offer(found, info, info->path);
 	offer_named(search, found, info, op_base_name(info->path));
 	if (found->code)
