@@ -24,6 +24,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/source/perf_attr.c %D%/source/perf_attr.h \
 	%D%/source/perf_decode.c %D%/source/perf_decode.h \
 	%D%/source/perf_events.c %D%/source/perf_events.h \
+	%D%/source/perf_merge.c %D%/source/perf_merge.h \
 	%D%/source/perf_probe.c %D%/source/perf_probe.h \
 	%D%/source/perf_registers.c %D%/source/perf_registers.h \
 	%D%/source/perf_ring.c %D%/source/perf_ring.h \

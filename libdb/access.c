@@ -69,8 +69,7 @@ struct op_access op_access_for_user(bool is_system_wide)
 
 bool op_access_apply(const struct op_access *access, int fd, mode_t mode)
 {
-	// Filesystems without owners refuse both. That matters only where the modes guard
-	// something.
+	// Filesystems without owners refuse both, which matters only for the daemon.
 	bool applied = fchown(fd, access->uid, access->gid) == 0;
 	applied &= fchmod(fd, mode) == 0;
 	return applied || !access->is_enforced;

@@ -20,8 +20,7 @@ void op_image_store_release(struct op_image_store *store);
 char *op_store_name_of(const struct op_file_id *file);
 /** Whether `name` is stored already. */
 bool op_image_store_reuse(const struct op_image_store *store, const char *name, bool is_shared);
-/** Copy the file `fd`, which must still be `id`. Unless `is_shared`, only the writer may read it.
- */
+/** Copy `fd`, which must still be `id`. Unless `is_shared`, only the writer may read it. */
 struct op_error *op_image_store_copy(const struct op_image_store *store, const char *name, int fd,
 				     const struct op_file_id *id, bool is_shared);
 struct op_error *op_image_store_write(const struct op_image_store *store, const char *name,

@@ -12,7 +12,9 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/model.h \
 	%D%/segment_reader.c %D%/segment_reader.h \
 	%D%/segment_writer.c %D%/segment_writer.h \
+	%D%/session_changes.c \
 	%D%/session_dir.c %D%/session_dir.h \
+	%D%/session_dir_private.h \
 	%D%/stack_table.c %D%/stack_table.h
 
 unit_tests += \

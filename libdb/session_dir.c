@@ -1,4 +1,4 @@
-#include "libdb/session_dir.h"
+#include "libdb/session_dir_private.h"
 
 #include <inttypes.h>
 #include <sys/file.h>
@@ -6,18 +6,9 @@
 #include "libutil/file.h"
 
 #define WRITER_LOCK "writer.lock"
-#define STAGED_SESSION ".staged"
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
-struct op_session_dir {
-	char *path;
-	int fd, lock_fd;
-	struct op_access access;
-	bool is_staging, is_appending;
-	bool is_unused; // We made the directory, and nothing has been recorded in it.
-};
-
-static struct op_error *advise_on_directory(struct op_error *err)
+struct op_error *op_advise_on_session_dir(struct op_error *err)
 {
 	return op_error_advise(
 		err, "Check its owner and free space, or choose another with --session-dir.");
@@ -33,7 +24,7 @@ static struct op_error *open_subdirectory(const struct op_session_dir *dir, int 
 	    ((is_new || dir->access.is_enforced) &&
 	     !op_access_apply(&dir->access, fd, dir->access.directory_mode)) ||
 	    faccessat(fd, ".", W_OK, AT_EACCESS))
-		return advise_on_directory(
+		return op_advise_on_session_dir(
 			op_error_errno("cannot use the directory %s under %s", name, dir->path));
 	*ret = op_take_fd(&fd);
 	return NULL;
@@ -65,7 +56,7 @@ static struct op_error *lock(struct op_session_dir *dir)
 	if (dir->lock_fd >= 0 && flock(dir->lock_fd, LOCK_EX | LOCK_NB) == 0)
 		return NULL;
 	if (errno != EWOULDBLOCK)
-		return advise_on_directory(
+		return op_advise_on_session_dir(
 			op_error_errno("cannot write to the session directory %s", dir->path));
 	dir->is_unused = false;
 	return op_error_advise(
@@ -88,7 +79,7 @@ struct op_error *op_session_dir_open(const char *path, const struct op_access *a
 	if (dir->fd < 0 ||
 	    (is_new && !op_access_apply(access, dir->fd,
 					access->is_enforced ? 0755 : access->directory_mode)))
-		return advise_on_directory(
+		return op_advise_on_session_dir(
 			op_error_errno("cannot use %s as the session directory", path));
 	OP_TRY(lock(dir));
 	dir->is_unused = is_new;
@@ -96,11 +87,11 @@ struct op_error *op_session_dir_open(const char *path, const struct op_access *a
 	return NULL;
 }
 
-static struct op_error *drop_staged(struct op_session_dir *dir)
+struct op_error *op_session_dir_drop_staged(struct op_session_dir *dir)
 {
 	OP_AUTO_FD int samples = -1;
 	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
-	return op_remove_tree(samples, STAGED_SESSION);
+	return op_remove_tree(samples, OP_STAGED_SESSION);
 }
 
 // An empty directory left behind would hide the daemon's sessions from reports.
@@ -117,7 +108,7 @@ void op_session_dir_free(struct op_session_dir *dir)
 	if (!dir)
 		return;
 	if (dir->is_staging)
-		op_error_free(drop_staged(dir));
+		op_error_free(op_session_dir_drop_staged(dir));
 	if (dir->is_staging && dir->is_unused)
 		remove_unused(dir);
 	op_close(&dir->lock_fd);
@@ -147,7 +138,7 @@ struct op_error *op_session_dir_part(struct op_session_dir *dir, const char *nam
 }
 
 // By name each time: scripts remove and rename sessions under a running daemon.
-static struct op_error *open_session(struct op_session_dir *dir, const char *name, int *ret)
+struct op_error *op_session_dir_open_session(struct op_session_dir *dir, const char *name, int *ret)
 {
 	OP_AUTO_FD int samples = -1;
 	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
@@ -158,7 +149,8 @@ struct op_error *op_session_dir_new_segment(struct op_session_dir *dir, uint64_t
 					    const struct op_segment_id *id, int *ret)
 {
 	OP_AUTO_FD int session = -1;
-	OP_TRY(open_session(dir, dir->is_staging ? STAGED_SESSION : OP_CURRENT_SESSION, &session));
+	OP_TRY(op_session_dir_open_session(
+		dir, dir->is_staging ? OP_STAGED_SESSION : OP_CURRENT_SESSION, &session));
 	struct op_cursor id_bytes = { .data = id->bytes, .size = sizeof(id->bytes) };
 	char name[64];
 	snprintf(name, sizeof(name), "%013" PRIu64 "-%08" PRIx32 OP_SEGMENT_SUFFIX,
@@ -166,7 +158,7 @@ struct op_error *op_session_dir_new_segment(struct op_session_dir *dir, uint64_t
 	*ret = open_own_file(dir, session, name, O_WRONLY | O_APPEND | O_EXCL,
 			     dir->access.file_mode);
 	if (*ret < 0)
-		return advise_on_directory(
+		return op_advise_on_session_dir(
 			op_error_errno("cannot make a segment in %s", dir->path));
 	// Without the lock, a reader merely takes the segment for an incomplete one.
 	fcntl(*ret, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK, .l_whence = SEEK_SET });
@@ -178,7 +170,7 @@ struct op_error *op_session_dir_open_log(struct op_session_dir *dir, const char 
 	OP_AUTO_FD int samples = -1;
 	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
 	*ret = open_own_file(dir, samples, name, O_WRONLY | O_APPEND, dir->access.file_mode);
-	return *ret < 0 ? advise_on_directory(op_error_errno(
+	return *ret < 0 ? op_advise_on_session_dir(op_error_errno(
 				  "cannot write %s/" OP_SAMPLES_DIR "/%s", dir->path, name)) :
 			  NULL;
 }
@@ -210,111 +202,4 @@ struct op_error *op_session_dir_refresh_access(struct op_session_dir *dir)
 	OP_VECTOR_FOR_EACH(session, &sessions.list)
 		OP_TRY(refresh_session(dir, samples, *session));
 	return NULL;
-}
-
-struct op_error *op_session_dir_stage(struct op_session_dir *dir, bool append)
-{
-	OP_TRY(drop_staged(dir));
-	// Find out now: by the time of the commit, a command is running.
-	const char *current = OP_SAMPLES_DIR "/" OP_CURRENT_SESSION;
-	if (append && faccessat(dir->fd, current, W_OK, AT_EACCESS) && errno != ENOENT)
-		return advise_on_directory(
-			op_error_errno("cannot add to %s/%s", dir->path, current));
-	dir->is_staging = true;
-	dir->is_appending = append;
-	return NULL;
-}
-
-static struct op_error *append_staged(struct op_session_dir *dir)
-{
-	OP_AUTO_FD int staged = -1;
-	OP_AUTO_FD int current = -1;
-	OP_SCOPED(op_strings) names = { 0 };
-	OP_TRY(open_session(dir, STAGED_SESSION, &staged));
-	OP_TRY(open_session(dir, OP_CURRENT_SESSION, &current));
-	OP_TRY(op_list_directory(staged, ".", &names));
-	OP_VECTOR_FOR_EACH(name, &names.list)
-		if (renameat(staged, *name, current, *name))
-			return op_error_errno("cannot add to the current session");
-	return drop_staged(dir);
-}
-
-// One that root recorded in a user's directory cannot be emptied, but can be put aside.
-static struct op_error *discard_previous(const struct op_session_dir *dir, int samples,
-					 const struct op_notices *notices)
-{
-	OP_AUTO(op_error) *err = op_remove_tree(samples, OP_PREVIOUS_SESSION);
-	char aside[48];
-	snprintf(aside, sizeof(aside), "discarded-%" PRIu64,
-		 op_now(CLOCK_REALTIME) / OP_MILLISECOND);
-	if (!err || renameat(samples, OP_PREVIOUS_SESSION, samples, aside))
-		return OP_TAKE(err);
-	op_notify_error(notices, op_error_advise(OP_TAKE(err),
-						 "It is now %s/" OP_SAMPLES_DIR
-						 "/%s, for its owner to remove.",
-						 dir->path, aside));
-	return NULL;
-}
-
-static struct op_error *rotate_sessions(struct op_session_dir *dir,
-					const struct op_notices *notices)
-{
-	OP_AUTO_FD int samples = -1;
-	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
-	if (faccessat(samples, OP_CURRENT_SESSION, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
-		OP_TRY(discard_previous(dir, samples, notices));
-		if (renameat(samples, OP_CURRENT_SESSION, samples, OP_PREVIOUS_SESSION))
-			return op_error_errno("cannot rename the current session");
-	}
-	return renameat(samples, STAGED_SESSION, samples, OP_CURRENT_SESSION) ?
-		       op_error_errno("cannot start the current session") :
-		       NULL;
-}
-
-struct op_error *op_session_dir_commit(struct op_session_dir *dir, const struct op_notices *notices)
-{
-	OP_TRY(advise_on_directory(op_error_within(
-		dir->is_appending ? append_staged(dir) : rotate_sessions(dir, notices), "%s",
-		dir->path)));
-	dir->is_staging = false;
-	return NULL;
-}
-
-struct op_error *op_session_dir_reset(struct op_session_dir *dir)
-{
-	OP_AUTO_FD int current = -1;
-	OP_SCOPED(op_strings) names = { 0 };
-	OP_TRY(open_session(dir, OP_CURRENT_SESSION, &current));
-	OP_TRY(op_list_directory(current, ".", &names));
-	OP_VECTOR_FOR_EACH(name, &names.list) {
-		bool is_originals = strcmp(*name, "{root}") == 0 || strcmp(*name, "{kern}") == 0 ||
-				    strcmp(*name, "stats") == 0;
-		if (is_originals || op_ends_with(*name, OP_SEGMENT_SUFFIX))
-			OP_TRY(advise_on_directory(op_remove_tree(current, *name)));
-	}
-	return NULL;
-}
-
-struct op_error *op_session_dir_save(struct op_session_dir *dir, const char *name)
-{
-	// In a profile spec, a session that starts with a dot is a path.
-	if (!*name || *name == '.' || strchr(name, '/'))
-		return op_error_advise(
-			op_error_new(EINVAL, "a session cannot be named \"%s\"", name),
-			"Choose a name with no slash and no leading dot.");
-	OP_AUTO_FD int samples = -1;
-	OP_TRY(op_session_dir_part(dir, OP_SAMPLES_DIR, &samples));
-	if (faccessat(samples, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
-		return op_error_advise(
-			op_error_new(EEXIST, "the session %s already exists in %s/" OP_SAMPLES_DIR,
-				     name, dir->path),
-			"Choose another name, or remove that directory.");
-	if (renameat(samples, OP_CURRENT_SESSION, samples, name) == 0)
-		return NULL;
-	if (errno == ENOENT)
-		return op_error_advise(op_error_new(ENOENT,
-						    "there is no current session in %s to save",
-						    dir->path),
-				       "Record one first, with `opcontrol --start`.");
-	return advise_on_directory(op_error_errno("cannot save the session as %s", name));
 }

@@ -2,45 +2,26 @@
 
 #include "daemon/source/live_files.h"
 #include "daemon/source/live_host.h"
-#include "daemon/source/live_kernel.h"
 #include "daemon/source/live_tasks.h"
-#include "daemon/source/perf_decode.h"
-#include "daemon/source/perf_events.h"
+#include "daemon/source/perf_merge.h"
 #include "daemon/source/perf_probe.h"
-#include "daemon/source/task_watch.h"
 #include "libop/vmlinux.h"
 
 #define UPKEEP_INTERVAL OP_SECOND
 
-struct perf_source {
-	struct op_source base;
-	struct op_rings rings;
-	struct op_perf_events events;
-	struct op_perf_decoder decoder;
-	struct op_task_watch tasks;
-	struct op_live_kernel kernel;
-	uint64_t clock_offset;
-
-	uint64_t periods[OP_MAX_EVENTS]; // In effect now.
-	struct op_perf_totals reported;
-	uint64_t upkeep_at;
-	size_t watched_cpus, unwatched_cpus;
-	struct op_u64_map first_ids; // By thread, CPU and event, where events may overlap.
-};
-
-static struct perf_source *perf_source_of(struct op_source *base)
+static struct op_perf_source *perf_source_of(struct op_source *base)
 {
-	return OP_CONTAINER(base, struct perf_source, base);
+	return OP_CONTAINER(base, struct op_perf_source, base);
 }
 
-static uint64_t now_of(const struct perf_source *source)
+static uint64_t now_of(const struct op_perf_source *source)
 {
 	return op_now(CLOCK_MONOTONIC) - source->clock_offset;
 }
 
 static void perf_close(struct op_source *base)
 {
-	struct perf_source *source = perf_source_of(base);
+	struct op_perf_source *source = perf_source_of(base);
 	op_perf_events_release(&source->events);
 	op_rings_release(&source->rings);
 	op_task_watch_release(&source->tasks);
@@ -78,7 +59,7 @@ static struct op_error *plan(struct op_recording *recording, const struct op_set
 	return NULL;
 }
 
-static void find_kernel(struct perf_source *source, const struct op_settings *settings,
+static void find_kernel(struct op_perf_source *source, const struct op_settings *settings,
 			const struct op_notices *notices)
 {
 	const struct op_recording *recording = &source->base.recording;
@@ -101,7 +82,7 @@ static struct op_error *perf_open(const struct op_settings *settings,
 				  const struct op_target *target, const struct op_notices *notices,
 				  struct op_source **ret)
 {
-	struct perf_source *source = calloc(1, sizeof(*source));
+	struct op_perf_source *source = calloc(1, sizeof(*source));
 	OP_TRY_ALLOC(source);
 	source->base.ops = &op_perf_source_ops;
 	source->rings.fd = -1;
@@ -124,13 +105,7 @@ static struct op_error *perf_open(const struct op_settings *settings,
 	return NULL;
 }
 
-static struct op_error *give_tally(struct op_sink *sink, enum op_tally cause, uint64_t count)
-{
-	return sink->take(
-		sink, &(struct op_record){ .type = OP_RECORD_TALLY, .tally = { cause, count } });
-}
-
-static struct op_error *give_progress(const struct perf_source *source, uint64_t time,
+static struct op_error *give_progress(const struct op_perf_source *source, uint64_t time,
 				      struct op_sink *sink)
 {
 	return sink->take(sink,
@@ -139,127 +114,14 @@ static struct op_error *give_progress(const struct perf_source *source, uint64_t
 					       .wall_time = time + source->decoder.wall_offset });
 }
 
-static uint64_t read_clocks(struct perf_source *source)
+static uint64_t read_clocks(struct op_perf_source *source)
 {
 	uint64_t now = now_of(source);
 	source->decoder.wall_offset = op_now(CLOCK_REALTIME) - now;
 	return now;
 }
 
-static uint64_t overlap_key(uint32_t tid, uint32_t cpu, uint32_t event)
-{
-	return op_pack(tid, cpu * OP_MAX_EVENTS + event);
-}
-
-// A thread that has an event twice gives samples under two ids. Only the first seen counts.
-static struct op_error *check_overlap(struct perf_source *source, const struct op_record *record,
-				      uint64_t id, bool *is_double)
-{
-	uint64_t *first =
-		op_u64_map_insert(&source->first_ids, overlap_key(record->tid, record->sample.cpu,
-								  record->sample.event));
-	OP_TRY_ALLOC(first);
-	*first = *first ? *first : id;
-	*is_double = *first != id;
-	return NULL;
-}
-
-static void forget_overlap(struct perf_source *source, uint32_t tid)
-{
-	OP_VECTOR_FOR_EACH(cpu, &source->rings.cpus)
-		for (uint32_t event = 0; event < source->base.recording.events.count; event++)
-			op_u64_map_remove(&source->first_ids, overlap_key(tid, cpu->cpu, event));
-}
-
-static struct op_error *take_sample(struct perf_source *source, const struct op_cpu_rings *cpu,
-				    uint64_t id, struct op_sink *sink)
-{
-	const uint32_t *event = op_id_map_find(&source->events.event_of_id, id);
-	struct op_record record;
-	struct op_sample *sample = &record.sample;
-	if (!event || !op_perf_decode_sample(&source->decoder, cpu->samples.next,
-					     source->events.sample_types[*event], &record))
-		return give_tally(sink, OP_LOST_IN_HARDWARE, 1);
-	sample->event = *event;
-	sample->weight = source->periods[*event];
-	sample->cpu = cpu->cpu;
-
-	// Pid 0 is the idle task, and also any task that our pid namespace cannot see.
-	if (!record.pid && (!sample->in_kernel || sample->has_user_state))
-		return give_tally(sink, OP_SKIPPED_OUTSIDE, 1);
-	if (!record.pid && !op_live_kernel_serves_interrupt(&source->kernel, &sample->kernel_chain))
-		return give_tally(sink, OP_SKIPPED_IDLE, 1);
-	sample->kernel_chain_is_cut |=
-		op_live_kernel_chain_is_broken(&source->kernel, &sample->kernel_chain);
-	bool is_double = false;
-	if (source->events.may_overlap)
-		OP_TRY(check_overlap(source, &record, id, &is_double));
-	if (sample->in_kernel)
-		OP_TRY(op_live_kernel_notice(&source->kernel, sample->address, record.time, sink));
-	return is_double ? NULL : op_task_watch_pass(&source->tasks, &record, sink);
-}
-
-static struct op_error *take_other(struct perf_source *source, const struct op_ring *ring,
-				   bool holds_tasks, struct op_sink *sink)
-{
-	struct op_record record;
-	if (!op_perf_decode_other(&source->decoder, ring->next, &record))
-		return NULL;
-	if (record.type == OP_RECORD_TALLY && record.tally.cause == OP_LOST_IN_RING) {
-		if (holds_tasks)
-			record.tally.cause = OP_TASK_RECORDS_LOST;
-		else
-			source->reported.lost_samples += record.tally.count;
-	}
-	if (record.type != OP_RECORD_TALLY && !record.pid)
-		return NULL;
-	if (record.type == OP_RECORD_EXIT && source->events.may_overlap)
-		forget_overlap(source, record.tid);
-	return op_task_watch_pass(&source->tasks, &record, sink);
-}
-
-static struct op_error *take_samples_until(struct perf_source *source, uint64_t time,
-					   struct op_sink *sink)
-{
-	OP_VECTOR_FOR_EACH(cpu, &source->rings.cpus) {
-		for (; op_ring_peek(&cpu->samples, time); op_ring_consume(&cpu->samples)) {
-			uint64_t id = op_perf_sample_id(cpu->samples.next);
-			OP_TRY(id ? take_sample(source, cpu, id, sink) :
-				    take_other(source, &cpu->samples, false, sink));
-		}
-	}
-	return NULL;
-}
-
-static struct op_ring *earliest_task_ring(struct perf_source *source, uint64_t time)
-{
-	struct op_ring *earliest = NULL;
-	OP_VECTOR_FOR_EACH(cpu, &source->rings.cpus)
-		if (op_ring_peek(&cpu->tasks, time) &&
-		    (!earliest || cpu->tasks.next_time < earliest->next_time))
-			earliest = &cpu->tasks;
-	return earliest;
-}
-
-// `time` was read before the rings are. So whatever caused a record up to then, on whichever CPU,
-// is in its ring by now.
-static struct op_error *take_all_until(struct perf_source *source, uint64_t time,
-				       struct op_sink *sink)
-{
-	op_rings_acknowledge(&source->rings);
-	OP_VECTOR_FOR_EACH(cpu, &source->rings.cpus) {
-		op_ring_refresh(&cpu->samples);
-		op_ring_refresh(&cpu->tasks);
-	}
-	for (struct op_ring *ring; (ring = earliest_task_ring(source, time));
-	     op_ring_consume(ring)) {
-		OP_TRY(take_samples_until(source, ring->next_time, sink));
-		OP_TRY(take_other(source, ring, true, sink));
-	}
-	return take_samples_until(source, time, sink);
-}
-
-static struct op_error *give_event_times(struct perf_source *source,
+static struct op_error *give_event_times(struct op_perf_source *source,
 					 const struct op_perf_totals *totals, struct op_sink *sink)
 {
 	for (uint32_t i = 0; i < source->base.recording.events.count; i++) {
@@ -275,17 +137,17 @@ static struct op_error *give_event_times(struct perf_source *source,
 	return NULL;
 }
 
-static struct op_error *check_for_new_cpus(struct perf_source *source, struct op_sink *sink)
+static struct op_error *check_for_new_cpus(struct op_perf_source *source, struct op_sink *sink)
 {
 	size_t online = sysconf(_SC_NPROCESSORS_ONLN),
 	       known = source->watched_cpus + source->unwatched_cpus;
 	if (online <= known)
 		return NULL;
 	source->unwatched_cpus += online - known;
-	return give_tally(sink, OP_UNWATCHED_CPUS, online - known);
+	return op_give_tally(sink, OP_UNWATCHED_CPUS, online - known);
 }
 
-static struct op_error *do_upkeep(struct perf_source *source, uint64_t now, struct op_sink *sink)
+static struct op_error *do_upkeep(struct op_perf_source *source, uint64_t now, struct op_sink *sink)
 {
 	const struct op_recording *recording = &source->base.recording;
 	source->upkeep_at = now + UPKEEP_INTERVAL;
@@ -304,7 +166,7 @@ static struct op_error *do_upkeep(struct perf_source *source, uint64_t now, stru
 					    NULL;
 }
 
-static struct op_error *describe_target(struct perf_source *source, uint64_t now,
+static struct op_error *describe_target(struct op_perf_source *source, uint64_t now,
 					struct op_sink *sink)
 {
 	OP_SCOPED(op_u32s) everyone = { 0 };
@@ -323,7 +185,7 @@ static struct op_error *describe_target(struct perf_source *source, uint64_t now
 
 static struct op_error *perf_start(struct op_source *base, struct op_sink *sink)
 {
-	struct perf_source *source = perf_source_of(base);
+	struct op_perf_source *source = perf_source_of(base);
 	OP_TRY(op_live_kernel_refresh(&source->kernel, now_of(source), sink));
 	OP_TRY(describe_target(source, now_of(source), sink));
 	uint64_t now = read_clocks(source);
@@ -335,9 +197,9 @@ static struct op_error *perf_start(struct op_source *base, struct op_sink *sink)
 
 static struct op_error *perf_drain(struct op_source *base, struct op_sink *sink)
 {
-	struct perf_source *source = perf_source_of(base);
+	struct op_perf_source *source = perf_source_of(base);
 	uint64_t now = read_clocks(source);
-	OP_TRY(take_all_until(source, now, sink));
+	OP_TRY(op_perf_merge(source, now, sink));
 	if (now >= source->upkeep_at)
 		OP_TRY(do_upkeep(source, now, sink));
 	return give_progress(source, now, sink);
@@ -345,16 +207,16 @@ static struct op_error *perf_drain(struct op_source *base, struct op_sink *sink)
 
 static struct op_error *perf_stop(struct op_source *base, struct op_sink *sink)
 {
-	struct perf_source *source = perf_source_of(base);
+	struct op_perf_source *source = perf_source_of(base);
 	op_perf_events_switch(&source->events, false);
 	uint64_t now = read_clocks(source);
-	OP_TRY(take_all_until(source, now, sink));
+	OP_TRY(op_perf_merge(source, now, sink));
 	struct op_perf_totals totals = op_perf_events_read(&source->events, &base->recording);
 	OP_TRY(give_event_times(source, &totals, sink));
 	// The kernel tells of a loss only along with the next sample.
 	if (totals.lost_samples > source->reported.lost_samples)
-		OP_TRY(give_tally(sink, OP_LOST_IN_RING,
-				  totals.lost_samples - source->reported.lost_samples));
+		OP_TRY(op_give_tally(sink, OP_LOST_IN_RING,
+				     totals.lost_samples - source->reported.lost_samples));
 	return give_progress(source, now, sink);
 }
 

@@ -8,8 +8,7 @@ enum op_record_type {
 	OP_RECORD_SAMPLE,
 	OP_RECORD_MAPPING,
 	OP_RECORD_FORK,
-	// The kernel is loading a program. Its mappings follow, then its interpreter's, then the
-	// vdso.
+	// The new program's mappings follow, then its interpreter's, then the vdso.
 	OP_RECORD_EXEC,
 	OP_RECORD_NAME,
 	OP_RECORD_OWNER, // Comes before a process's first sample.
@@ -74,3 +73,10 @@ struct op_record {
 struct op_sink {
 	struct op_error *(*take)(struct op_sink *sink, const struct op_record *record);
 };
+
+static inline struct op_error *op_give_tally(struct op_sink *sink, enum op_tally cause,
+					     uint64_t count)
+{
+	return sink->take(
+		sink, &(struct op_record){ .type = OP_RECORD_TALLY, .tally = { cause, count } });
+}

@@ -31,8 +31,7 @@ struct op_rule {
 	uint32_t first_recipe; // The caller's pc comes first, then the registers that change.
 	uint8_t recipe_count;
 	uint8_t kind;
-	bool has_frame_record; // The frame pointer leads to the caller's, and to the return
-			       // address.
+	bool has_frame_record; // fp points at the caller's fp and the return address.
 };
 
 struct op_rule_key {

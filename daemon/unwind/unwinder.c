@@ -71,8 +71,7 @@ static enum op_evaluation step_by_rule(struct walk *walk, const struct op_rule *
 	if (status != OP_EVALUATED)
 		return status;
 
-	// A rule that relies on a scratch register across a call, as in libcrypto, knows its
-	// callee.
+	// A rule that trusts a scratch register across a call, as libcrypto's do, is right.
 	uint64_t found = 0, known = registers->known;
 	for (size_t i = 1; i < rule->recipe_count; i++) {
 		if (was_popped(walk, &recipes[i]))
@@ -203,8 +202,7 @@ enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_cod
 		if (stack->frames.count >= most_frames)
 			return end_with(stack, OP_CUT_DEPTH);
 		fetch_ahead(&walk);
-		// A call may be the last instruction of its function, so look before a return
-		// address.
+		// A call may end its function, so look just before a return address.
 		uint64_t address = walk.state.registers.values[walk.arch->pc] - walk.is_return;
 		struct op_code code;
 		if (!finder->find(finder->context, address, &code))
@@ -225,8 +223,7 @@ enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_cod
 		if (!rule)
 			return OP_UNWIND_NO_MEMORY;
 		if (!steps && is_entry_point(&code)) {
-			// A program that has yet to run has not called the kernel, which is ending
-			// its exec.
+			// It has yet to run, so it did not call any kernel frames above it.
 			stack->frames.count -= stack->frames.count > 1;
 			return end_with(stack, OP_WHOLE);
 		}

@@ -9,9 +9,8 @@
 struct op_profile_image {
 	struct op_image_info info;
 	const char *store, *kernel_release;
-	const char *vmlinux; // The file named when the kernel was recorded, be it right or not; or
-			     // NULL.
-	uint32_t build;	     // What it is shown as. Copies of one build at one path share it.
+	const char *vmlinux;	   // As named when recording, right or not; or NULL.
+	uint32_t build;		   // What it is shown as. Copies of one build at one path share it.
 	unsigned int matched_tags; // A bit for each enum op_tag with a term that it matches.
 };
 OP_DEFINE_VECTOR(op_profile_images, struct op_profile_image)

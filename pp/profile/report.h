@@ -41,8 +41,7 @@ struct op_label {
 OP_DEFINE_VECTOR(op_labels, struct op_label)
 
 struct op_stack_row {
-	size_t first, length; // In `stack_labels`: the application, then the frames from the
-			      // outermost in.
+	size_t first, length; // In `stack_labels`: the application, then outermost first.
 	uint64_t count;
 };
 OP_DEFINE_VECTOR(op_stack_rows, struct op_stack_row)

@@ -143,8 +143,7 @@ const struct op_symbol *op_image_symbols_find(const struct op_image_symbols *sym
 							 frame.offset - frame.is_return, &address) ?
 			       op_symbols_find(&symbols->symbols, address) :
 			       NULL;
-	// The kernel's chain does not mark an interrupted pc. At a function's start, it can be
-	// nothing else.
+	// The kernel's chain marks no pc as interrupted, but a function's start must be one.
 	address = symbols->text_start + frame.offset;
 	const struct op_symbol *exact = op_symbols_find(&symbols->symbols, address);
 	return !frame.is_return || (exact && exact->address == address) ?

@@ -1,0 +1,29 @@
+// The perf_event source's state, and the merging of its rings into one stream.
+#pragma once
+
+#include "daemon/source/live_kernel.h"
+#include "daemon/source/perf_decode.h"
+#include "daemon/source/perf_events.h"
+#include "daemon/source/task_watch.h"
+
+struct op_perf_source {
+	struct op_source base;
+	struct op_rings rings;
+	struct op_perf_events events;
+	struct op_perf_decoder decoder;
+	struct op_task_watch tasks;
+	struct op_live_kernel kernel;
+	uint64_t clock_offset;
+
+	uint64_t periods[OP_MAX_EVENTS]; // In effect now.
+	struct op_perf_totals reported;
+	uint64_t upkeep_at;
+	size_t watched_cpus, unwatched_cpus;
+	struct op_u64_map first_ids; // By thread, CPU and event, where events may overlap.
+};
+
+/**
+ * Pass on the records up to `time`, which must have been read before this call. Whatever caused
+ * one of them, on whichever CPU, is then in its ring already.
+ */
+struct op_error *op_perf_merge(struct op_perf_source *source, uint64_t time, struct op_sink *sink);
