@@ -1,7 +1,5 @@
 #include "daemon/service.h"
 
-#include <inttypes.h>
-
 #include "daemon/protocol.h"
 #include "daemon/run_log.h"
 #include "libdb/chunk.h"
@@ -88,10 +86,8 @@ static struct op_error *open_source(struct op_service *service, const struct op_
 {
 	OP_TRY(op_source_open(settings, &(struct op_target){ .scope = OP_SCOPE_SYSTEM }, notices,
 			      ret));
-	const struct op_event *event = &(*ret)->recording.events.items[0];
 	service->first_event.size = service->description.size = 0;
-	op_buffer_printf(&service->first_event, "%s:%" PRIu64 ":%" PRIu64 ":%d:%d", event->name,
-			 event->count, event->unit_mask, event->kernel, event->user);
+	op_event_format(&(*ret)->recording.events.items[0], &service->first_event);
 	op_source_describe(*ret, &service->description);
 	return NULL;
 }

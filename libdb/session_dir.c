@@ -58,7 +58,6 @@ static struct op_error *lock(struct op_session_dir *dir)
 	if (errno != EWOULDBLOCK)
 		return op_advise_on_session_dir(
 			op_error_errno("cannot write to the session directory %s", dir->path));
-	dir->is_unused = false;
 	return op_error_advise(
 		op_error_new(EBUSY, "another operf or oprofiled is recording in %s", dir->path),
 		"Let it finish, or choose another directory with --session-dir.");

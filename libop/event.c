@@ -147,6 +147,12 @@ void op_event_spec_format(const struct op_event_spec *spec, struct op_buffer *ou
 	op_buffer_printf(out, ":%" PRIu64 ":%d:%d", spec->unit_mask, spec->kernel, spec->user);
 }
 
+void op_event_format(const struct op_event *event, struct op_buffer *out)
+{
+	op_buffer_printf(out, "%s:%" PRIu64 ":%" PRIu64 ":%d:%d", event->name, event->count,
+			 event->unit_mask, event->kernel, event->user);
+}
+
 bool op_event_same(const struct op_event *a, const struct op_event *b)
 {
 	bool same_count = a->count_is_default == b->count_is_default &&

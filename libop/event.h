@@ -60,6 +60,8 @@ struct op_error *op_event_specs_add(struct op_event_specs *specs, const char *li
 /** Write all five fields. A default count is left empty. */
 void op_event_spec_format(const struct op_event_spec *spec, struct op_buffer *out);
 
+/** Write the five fields of a spec that asks for exactly this event. */
+void op_event_format(const struct op_event *event, struct op_buffer *out);
 /** Whether samples of the two may be added together. */
 bool op_event_same(const struct op_event *a, const struct op_event *b);
 /** Whether `name` is the event's name, an alias, or a name of the event it stands in for. */

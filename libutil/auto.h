@@ -21,7 +21,6 @@
 
 #define OP_AUTO_FREE __attribute__((cleanup(op_drop_memory)))
 #define OP_AUTO_FD __attribute__((cleanup(op_close)))
-#define OP_AUTO_FILE __attribute__((cleanup(op_drop_file)))
 
 /** Hand a pointer on, and leave NULL. */
 #define OP_TAKE(pointer)                                \

@@ -18,7 +18,7 @@ struct op_perf_source {
 	uint64_t periods[OP_MAX_EVENTS]; // In effect now.
 	struct op_perf_totals reported;
 	uint64_t upkeep_at;
-	size_t watched_cpus, unwatched_cpus;
+	size_t known_cpus;	     // Watched, or already tallied as unwatched.
 	struct op_u64_map first_ids; // By thread, CPU and event, where events may overlap.
 };
 

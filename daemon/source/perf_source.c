@@ -96,7 +96,7 @@ static struct op_error *perf_open(const struct op_settings *settings,
 				   notices));
 
 	base->fd = source->rings.fd;
-	source->watched_cpus = cpus.count;
+	source->known_cpus = cpus.count;
 	source->clock_offset = op_live_clock_offset();
 	source->decoder.chain_limit = op_live_sysctl("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
 	for (size_t i = 0; i < base->recording.events.count; i++)
@@ -139,11 +139,10 @@ static struct op_error *give_event_times(struct op_perf_source *source,
 
 static struct op_error *check_for_new_cpus(struct op_perf_source *source, struct op_sink *sink)
 {
-	size_t online = sysconf(_SC_NPROCESSORS_ONLN),
-	       known = source->watched_cpus + source->unwatched_cpus;
+	size_t online = sysconf(_SC_NPROCESSORS_ONLN), known = source->known_cpus;
 	if (online <= known)
 		return NULL;
-	source->unwatched_cpus += online - known;
+	source->known_cpus = online;
 	return op_give_tally(sink, OP_UNWATCHED_CPUS, online - known);
 }
 

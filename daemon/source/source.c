@@ -40,9 +40,8 @@ void op_source_describe(const struct op_source *source, struct op_buffer *out)
 	op_buffer_printf(out, "Source: %s\n", recording->source);
 	for (size_t i = 0; i < recording->events.count; i++) {
 		const struct op_event *event = &recording->events.items[i];
-		op_buffer_printf(out, "Real event %zu: %s:%" PRIu64 ":%" PRIu64 ":%d:%d", i,
-				 event->name, event->count, event->unit_mask, event->kernel,
-				 event->user);
+		op_buffer_printf(out, "Real event %zu: ", i);
+		op_event_format(event, out);
 		if (*event->stands_in_for)
 			op_buffer_printf(out, ", " OP_STANDS_IN_PHRASE " %s", event->stands_in_for);
 		op_buffer_printf(out, "\nRate %zu: %.0f Hz on each busy CPU\n", i,

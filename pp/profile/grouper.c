@@ -163,8 +163,7 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 		return NULL;
 
 	unsigned int grouping = profile->query.grouping;
-	profile->events.items[event].selected.count += entry->amount.count;
-	profile->events.items[event].selected.weight += entry->amount.weight;
+	profile->events.items[event].selected_samples += entry->amount.count;
 	key.event = grouping & OP_BY_EVENT ? event : 0;
 	key.cpu = grouping & OP_BY_CPU ? entry->key.cpu : 0;
 	key.run = grouping & OP_BY_RUN ? task->run : 0;

@@ -116,23 +116,19 @@ struct op_error *op_profile_name_builds(struct op_profile *profile)
 		is_used.items[op_profile_build(profile, group->key.application)] = true;
 
 	// A file that could not be read is marked, but does not get the readable one marked.
-	enum {
-		READABLE = 2,
-		UNREADABLE = 1
-	};
 	OP_SCOPED(op_name_map) versions = { 0 };
 	for (size_t i = 0; i < profile->builds.count; i++) {
 		const struct op_image_info *info =
 			&profile->images.items[profile->builds.items[i].image].info;
 		uint32_t *seen = op_name_map_insert(&versions, info->path);
 		OP_TRY_ALLOC(seen);
-		if (is_used.items[i])
-			*seen = info->fault ? *seen | UNREADABLE : *seen + READABLE;
+		if (is_used.items[i] && !info->fault)
+			++*seen;
 	}
 	OP_VECTOR_FOR_EACH(build, &profile->builds) {
 		const struct op_image_info *info = &profile->images.items[build->image].info;
 		const uint32_t *seen = op_name_map_find(&versions, info->path);
-		uint32_t readable = seen ? *seen / READABLE : 0;
+		uint32_t readable = seen ? *seen : 0;
 		OP_TRY_ALLOC(name_build(profile, build,
 					readable > (info->fault ? 0 : 1) && *version_of(info).hex));
 	}

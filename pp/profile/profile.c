@@ -145,7 +145,7 @@ static struct op_error *drop_empty_events(struct op_profile *profile)
 	size_t kept = 0;
 	OP_VECTOR_FOR_EACH(each, &profile->events) {
 		OP_TRY_ALLOC(op_u32s_push(&new_index, kept));
-		if (each->selected.count)
+		if (each->selected_samples)
 			profile->events.items[kept++] = *each;
 	}
 	profile->events.count = kept;

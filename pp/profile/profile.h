@@ -50,7 +50,7 @@ OP_DEFINE_VECTOR(op_groups, struct op_group)
 struct op_profile_event {
 	struct op_event event;
 	double duration; // Of the segments that have it, in seconds.
-	struct op_amount selected;
+	uint64_t selected_samples;
 	struct op_event_time time;
 };
 OP_DEFINE_VECTOR(op_profile_events, struct op_profile_event)

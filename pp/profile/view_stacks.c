@@ -133,7 +133,7 @@ static struct op_error *build_stacks(const struct op_view_input *input, struct o
 	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
 		OP_TRY(add_group(&stacker, group));
 	for (size_t i = 0; i < stacker.counts.keys.count; i++)
-		if (op_percent(stacker.counts.counts.items[i], events->items[0].selected.count) >=
+		if (op_percent(stacker.counts.counts.items[i], events->items[0].selected_samples) >=
 		    input->threshold)
 			OP_TRY(add_row(&stacker, stacker.counts.keys.items[i],
 				       stacker.counts.counts.items[i]));
