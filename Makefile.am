@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	$(POPT_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(CMOCKA_CFLAGS)
+	$(POPT_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(LIBARCHIVE_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wundef -Wvla -Wformat-security $(WERROR) $(SANITIZERS)
 
@@ -14,7 +14,7 @@ util_libs = libutil/libutil.a $(POPT_LIBS)
 op_libs = libop/libop.a $(util_libs) $(LIBELF_LIBS) $(ZLIB_LIBS)
 db_libs = libdb/libdb.a $(op_libs) -lm
 daemon_libs = daemon/librecorder.a $(db_libs) $(LIBDW_LIBS)
-pp_libs = pp/libpp.a $(db_libs) $(BFD_LIBS)
+pp_libs = pp/libpp.a $(db_libs) $(BFD_LIBS) $(LIBARCHIVE_LIBS)
 
 include libutil/local.mk
 include libop/local.mk
@@ -22,5 +22,6 @@ include libdb/local.mk
 include daemon/local.mk
 include pp/local.mk
 include utils/local.mk
+include kernel/local.mk
 include doc/local.mk
 include tests/local.mk

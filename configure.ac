@@ -23,6 +23,7 @@ PKG_CHECK_MODULES([POPT], [popt])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([LIBELF], [libelf])
 PKG_CHECK_MODULES([LIBDW], [libdw])
+PKG_CHECK_MODULES([LIBARCHIVE], [libarchive])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
@@ -32,6 +33,24 @@ AC_CHECK_LIB([iberty], [cplus_demangle], [:],
 AC_CHECK_LIB([bfd], [bfd_fdopenr], [AC_SUBST([BFD_LIBS], ["-lbfd -liberty"])],
 	     [AC_MSG_ERROR([libbfd is missing; ./setup install gets it, or names its package])],
 	     [-liberty])
+
+AC_ARG_WITH([linux], [AS_HELP_STRING([--with-linux@<:@=HEADERS@:>@],
+				     [build the driver for these kernel headers, or the running kernel's])],
+	    [], [with_linux=no])
+AS_IF([test "$with_linux" = yes], [with_linux=/lib/modules/$(uname -r)/build])
+AS_IF([test "$with_linux" != no], [
+	AS_IF([test -f "$with_linux/Module.symvers" && test -f "$with_linux/include/generated/autoconf.h"], [],
+	      [AC_MSG_ERROR([$with_linux holds no kernel headers that modules can be built against; install the package linux-headers-RELEASE, and give /usr/src/linux-headers-RELEASE])])
+	AC_SUBST([LINUX_HEADERS], ["$(cd "$with_linux" && pwd)"])
+	AC_SUBST([LINUX_RELEASE], ["$(cut -d '"' -f 2 "$with_linux/include/generated/utsrelease.h")"])
+	AS_CASE(["$(grep -E 'define CONFIG_(X86_64|ARM64) ' "$with_linux/include/generated/autoconf.h")"],
+		[*X86_64*], [linux_arch=x86 linux_cpu=x86_64],
+		[*ARM64*], [linux_arch=arm64 linux_cpu=aarch64],
+		[AC_MSG_ERROR([the driver is for x86-64 and arm64, and $with_linux is for neither; leave out --with-linux])])
+	AS_IF([test "$linux_cpu" != "$(uname -m)"],
+	      [AC_SUBST([LINUX_CROSS], ["ARCH=$linux_arch CROSS_COMPILE=${CROSS_COMPILE:-$linux_cpu-linux-gnu-}"])])
+])
+AM_CONDITIONAL([WITH_LINUX], [test "$with_linux" != no])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

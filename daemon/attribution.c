@@ -32,7 +32,9 @@ static bool has_user_context(const struct op_task *task, const struct op_sample 
 bool op_sample_context_of(struct op_process_table *processes, const struct op_record *record,
 			  struct op_sample_context *ret)
 {
-	struct op_task *task = op_process_table_task(processes, record);
+	enum op_interrupt interrupt = record->sample.interrupt;
+	struct op_task *task = interrupt ? op_process_table_interrupt(processes, interrupt) :
+					   op_process_table_task(processes, record);
 	if (!task)
 		return false;
 	if (!record->sample.in_kernel)
@@ -100,15 +102,34 @@ static enum op_verdict add_frame(const struct look_up *look_up, bool in_kernel, 
 		       OP_NO_MEMORY_TO_ATTRIBUTE;
 }
 
+// On arm64, the kernel's chain skips the caller of a function that has no frame record. The link
+// register then points into that caller; otherwise, into the function itself. Only symbols can
+// tell which, so it is stored as an exact address, for reports to keep or drop.
+static uint64_t doubtful_call(const struct op_sample_context *context)
+{
+	const struct op_sample *sample = &context->record->sample;
+	const struct op_chain *chain = &sample->kernel_chain;
+	const uint64_t instruction_size = 4, signature = ~op_arch_arm64.code_mask;
+	uint64_t link = sample->kernel_link | signature;
+	return sample->kernel_link && chain->count > 1 && link != op_chain_at(chain, 1) &&
+			       op_address_space_find(context->kernel_space, link) ?
+		       link - instruction_size :
+		       0;
+}
+
 static enum op_verdict add_kernel_frames(const struct look_up *look_up, size_t most_frames,
 					 struct op_stack *stack)
 {
 	const struct op_sample *sample = &look_up->context->record->sample;
 	const struct op_chain *chain = &sample->kernel_chain;
 	enum op_verdict verdict = add_frame(look_up, true, sample->address, false, stack);
-	for (size_t i = 1; i < OP_MIN(chain->count, most_frames) && verdict == OP_ATTRIBUTED; i++)
-		verdict = add_frame(look_up, true, op_chain_at(chain, i), true, stack);
-	if (chain->count > most_frames)
+	uint64_t call = doubtful_call(look_up->context);
+	if (call && verdict == OP_ATTRIBUTED)
+		verdict = add_frame(look_up, true, call, false, stack);
+	size_t next = 1;
+	while (next < chain->count && stack->frames.count < most_frames && verdict == OP_ATTRIBUTED)
+		verdict = add_frame(look_up, true, op_chain_at(chain, next++), true, stack);
+	if (next < chain->count)
 		stack->cut = OP_CUT_DEPTH;
 	else if (!chain->count || sample->kernel_chain_is_cut)
 		stack->cut = OP_CUT_KERNEL_LIMIT;
@@ -163,10 +184,19 @@ static enum op_verdict add_user_frames(struct look_up *look_up, size_t most_fram
 					       OP_NO_MEMORY_TO_ATTRIBUTE;
 }
 
+static enum op_verdict add_interrupt_root(const struct look_up *look_up, struct op_stack *stack)
+{
+	struct op_live_frame root = {
+		.image = bind_image(look_up, look_up->context->task->process->executable)
+	};
+	return op_live_frames_push(&stack->frames, root) ? OP_ATTRIBUTED :
+							   OP_NO_MEMORY_TO_ATTRIBUTE;
+}
+
 static enum op_verdict build_stack(struct look_up *look_up, struct op_stack *stack)
 {
 	const struct op_sample *sample = &look_up->context->record->sample;
-	uint32_t callers = look_up->attributor->settings->callers;
+	uint32_t callers = look_up->attributor->callers;
 	size_t most_frames = (size_t)callers + 1;
 	stack->frames.count = 0;
 	stack->cut = callers ? OP_WHOLE : OP_CUT_NOT_RECORDED;
@@ -174,10 +204,12 @@ static enum op_verdict build_stack(struct look_up *look_up, struct op_stack *sta
 		return add_frame(look_up, sample->in_kernel, sample->address, false, stack);
 	enum op_verdict verdict =
 		sample->in_kernel ? add_kernel_frames(look_up, most_frames, stack) : OP_ATTRIBUTED;
-	if (verdict != OP_ATTRIBUTED || stack->cut != OP_WHOLE ||
-	    !look_up->context->has_user_context)
+	if (verdict != OP_ATTRIBUTED || stack->cut != OP_WHOLE)
 		return verdict;
-	return add_user_frames(look_up, most_frames, stack);
+	if (sample->interrupt)
+		return add_interrupt_root(look_up, stack);
+	return look_up->context->has_user_context ? add_user_frames(look_up, most_frames, stack) :
+						    verdict;
 }
 
 static bool is_listed(const struct op_settings *settings, const struct op_binding *binding)

@@ -18,7 +18,8 @@ struct op_attributor {
 	struct op_image_table *images;
 	struct op_rule_cache *rules;
 	const struct op_settings *settings;
-	uint64_t now; // The time that the records have reached.
+	uint32_t callers; // As the source records them.
+	uint64_t now;	  // The time that the records have reached.
 };
 
 enum op_verdict {

@@ -120,6 +120,16 @@ static void keep_kernel_early(const struct op_lane *lane)
 	op_image_table_await_copies(lane->attributor.images, UINT64_MAX, OP_SECOND);
 }
 
+// The source lets go of its file soon, perhaps long before the module's first sample.
+static void keep_module_early(const struct op_lane *lane, const struct op_mapping *mapping)
+{
+	const struct op_region *region =
+		op_address_space_find(lane->processes->kernel_space, mapping->start);
+	if (region && mapping->cookie)
+		op_image_table_bind(lane->attributor.images, region->binding,
+				    (struct op_mapper){ 0 }, false);
+}
+
 static struct op_error *take(struct op_sink *sink, const struct op_record *record)
 {
 	struct op_lane *lane = OP_CONTAINER(sink, struct op_lane, sink);
@@ -141,6 +151,8 @@ static struct op_error *take(struct op_sink *sink, const struct op_record *recor
 		OP_TRY(op_process_table_apply(lane->processes, record));
 		if (record->type == OP_RECORD_MAPPING && record->mapping.kind == OP_IMAGE_KERNEL)
 			keep_kernel_early(lane);
+		if (record->type == OP_RECORD_MAPPING && record->mapping.kind == OP_IMAGE_MODULE)
+			keep_module_early(lane, &record->mapping);
 		return NULL;
 	}
 }
@@ -151,6 +163,7 @@ void op_lane_init(struct op_lane *lane, struct op_source *source,
 	*lane = (struct op_lane){ .sink.take = take,
 				  .source = source,
 				  .attributor.rules = &lane->rules,
+				  .attributor.callers = source->recording.callers,
 				  .processes = processes,
 				  .trace = trace };
 	op_waiting_init(&lane->waiting);

@@ -15,11 +15,19 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/process/image_keeper.c %D%/process/image_keeper.h \
 	%D%/process/image_table.c %D%/process/image_table.h \
 	%D%/process/process_table.c %D%/process/process_table.h \
+	%D%/source/code_watch.c %D%/source/code_watch.h \
+	%D%/source/driver_module.c %D%/source/driver_module.h \
+	%D%/source/driver_setup.c %D%/source/driver_setup.h \
+	%D%/source/driver_source.c %D%/source/driver_source.h \
+	%D%/source/driver_stream.c %D%/source/driver_stream.h \
 	%D%/source/kallsyms.c %D%/source/kallsyms.h \
+	%D%/source/kernel_stack.c %D%/source/kernel_stack.h \
+	%D%/source/live_bpf.c %D%/source/live_bpf.h \
 	%D%/source/live_files.c %D%/source/live_files.h \
 	%D%/source/live_host.c %D%/source/live_host.h \
 	%D%/source/live_kernel.c %D%/source/live_kernel.h \
 	%D%/source/live_maps.c %D%/source/live_maps.h \
+	%D%/source/live_modules.c %D%/source/live_modules.h \
 	%D%/source/live_tasks.c %D%/source/live_tasks.h \
 	%D%/source/perf_attr.c %D%/source/perf_attr.h \
 	%D%/source/perf_decode.c %D%/source/perf_decode.h \
@@ -47,6 +55,10 @@ bin_oprofiled_LDADD = $(daemon_libs)
 
 unit_tests += \
 	%D%/process/process_table_test \
+	%D%/source/driver_stream_test \
+	%D%/source/kernel_stack_test \
 	%D%/unwind/unwinder_test
 %C%_process_process_table_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
+%C%_source_driver_stream_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
+%C%_source_kernel_stack_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_unwind_unwinder_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)

@@ -41,6 +41,7 @@ static const struct poptOption options[] = {
 	  "N|all" },
 	{ "stack-bytes", 0, POPT_ARG_STRING, NULL, OP_SET_STACK_BYTES,
 	  "how much stack each sample brings", "N" },
+	{ "source", 0, POPT_ARG_STRING, NULL, OP_SET_SOURCE, "auto, driver or perf", "SOURCE" },
 	{ "paused", 0, POPT_ARG_NONE, NULL, OPTION_PAUSED, "start with sampling off", NULL },
 	{ "verbose", 'V', POPT_ARG_STRING, NULL, OPTION_VERBOSE, "log these topics", "LIST" },
 	{ "xen-image", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_XEN_IMAGE, NULL,

@@ -8,12 +8,18 @@
 // Samples are safe before copies are waited for, and a report can use the original files.
 #define COPY_PATIENCE (12 * OP_SECOND)
 
+// A point in the records, and when the recorder reached it.
+struct mark {
+	uint64_t time, reached_at;
+};
+
 struct op_recorder {
 	struct op_recorder_options options;
 	struct op_process_table processes;
 	struct op_image_table *images;
 	struct op_lane lane;
 	uint64_t swept_at;
+	struct mark unsettled; // What the source will next be told that we have dealt with.
 	bool has_stopped;
 };
 
@@ -36,7 +42,7 @@ static struct op_error *assemble(struct op_recorder *recorder)
 		.dir = options->dir,
 		.notices = options->notices,
 		.vmlinux = options->settings->vmlinux,
-		.wants_tables = options->settings->callers,
+		.wants_tables = lane->source->recording.callers,
 		.is_durable = options->is_durable,
 	};
 	struct op_journal_options for_journal = {
@@ -71,6 +77,24 @@ struct op_error *op_recorder_start(struct op_source *source,
 	return NULL;
 }
 
+static void mark_progress(struct op_recorder *recorder)
+{
+	recorder->unsettled =
+		(struct mark){ recorder->lane.attributor.now, op_now(CLOCK_MONOTONIC) };
+}
+
+// The source may hold files for us, which keeps their filesystems from being unmounted.
+static void let_go_of_files(struct op_recorder *recorder)
+{
+	struct op_source *source = recorder->lane.source;
+	struct mark mark = recorder->unsettled;
+	if (!source->ops->settle || !mark.time || op_lane_waits(&recorder->lane, mark.time) ||
+	    op_image_table_await_copies(recorder->images, mark.reached_at, 0))
+		return;
+	source->ops->settle(source, mark.time);
+	recorder->unsettled.time = 0;
+}
+
 static struct op_error *step(struct op_recorder *recorder)
 {
 	struct op_lane *lane = &recorder->lane;
@@ -80,6 +104,9 @@ static struct op_error *step(struct op_recorder *recorder)
 	if (recorder->has_stopped)
 		return NULL;
 	OP_TRY(lane->source->ops->drain(lane->source, &lane->sink));
+	if (!recorder->unsettled.time)
+		mark_progress(recorder);
+	let_go_of_files(recorder);
 	uint64_t now = lane->attributor.now;
 	if (now - recorder->swept_at < SWEEP_INTERVAL)
 		return NULL;
@@ -106,6 +133,7 @@ struct op_error *op_recorder_run(struct op_recorder *recorder, struct pollfd *ot
 static struct op_error *settle_samples(struct op_recorder *recorder)
 {
 	OP_TRY(step(recorder));
+	mark_progress(recorder);
 	uint64_t time = recorder->lane.attributor.now;
 	while (op_lane_waits(&recorder->lane, time))
 		OP_TRY(op_recorder_run(recorder, NULL, 0));
@@ -118,6 +146,7 @@ static struct op_error *await_copies(struct op_recorder *recorder)
 	while (op_now(CLOCK_MONOTONIC) - begun < COPY_PATIENCE &&
 	       op_image_table_await_copies(recorder->images, begun, DRAIN_INTERVAL / 4))
 		OP_TRY(step(recorder));
+	let_go_of_files(recorder);
 	return NULL;
 }
 

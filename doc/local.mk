@@ -1,6 +1,9 @@
 dist_man1_MANS = %D%/opcontrol.1 %D%/operf.1 %D%/opreport.1 %D%/oprofiled.1
 dist_doc_DATA = \
 	%D%/architecture.md \
+	%D%/driver.md \
+	%D%/driver-interface.md \
+	%D%/kernel.md \
 	%D%/performance.md \
 	%D%/sampling.md \
 	%D%/session-format.md \

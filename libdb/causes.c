@@ -9,7 +9,7 @@
 static const struct op_cause tally_causes[OP_TALLIES] = {
 	[OP_LOST_IN_RING] = { "the kernel's buffer was full",
 			      "Use a larger event count or a smaller --stack-bytes, or raise "
-			      "`ulimit -l`." },
+			      "`ulimit -l` (with the driver, --cpu-buffer-size)." },
 	[OP_LOST_IN_HARDWARE] = { "the kernel could not deliver them",
 				  "Use a larger event count." },
 	[OP_LOST_UNWRITTEN] = { "the session could not be written",
@@ -23,7 +23,7 @@ static const struct op_cause tally_causes[OP_TALLIES] = {
 				 "Record on the host to see them." },
 	[OP_TASK_RECORDS_LOST] = { "records of tasks and mappings were lost",
 				   "Processes were read again from /proc; short ones may lack "
-				   "names. Raise `ulimit -l`." },
+				   "names. Raise `ulimit -l` (with the driver, --buffer-size)." },
 	[OP_THROTTLES] = { "times, the kernel throttled sampling",
 			   "Use a larger event count, or raise "
 			   "kernel.perf_event_max_sample_rate." },
@@ -38,8 +38,8 @@ static const struct op_cause cut_causes[] = {
 	[OP_CUT_DEPTH] = { "they reached the depth that was asked for",
 			   "For any depth: opcontrol --callgraph=all" },
 	[OP_CUT_COPY_FULL] = { "the stack was deeper than its copy",
-			       "Raise --stack-bytes (at most 65528), or build with "
-			       "-fno-omit-frame-pointer." },
+			       "Raise --stack-bytes (at most 65528, or 1048576 with the driver), "
+			       "or build with -fno-omit-frame-pointer." },
 	[OP_CUT_NO_STACK] = { "the kernel could not copy the stack",
 			      "This is usual while a stack page faults in, and on a signal's own "
 			      "stack." },
@@ -61,7 +61,7 @@ static const struct op_cause cut_causes[] = {
 				  "trampolines have no remedy." },
 	[OP_CUT_RED_ZONE] = { "the way to the caller is kept below the stack pointer, which the "
 			      "kernel does not copy",
-			      "There is no remedy with perf_event." },
+			      "There is no remedy in this release." },
 	[OP_CUT_DAMAGED] = { "their callers were in a damaged part of a segment",
 			     "Restore the session from a copy, or record again." },
 };

@@ -15,6 +15,14 @@ static void uses_release(struct uses *uses)
 	op_name_map_release(&uses->index);
 }
 
+static bool add_use(struct uses *uses, const char *name)
+{
+	if (op_name_map_find(&uses->index, name))
+		return true;
+	const char *kept = op_strings_keep(&uses->names, name);
+	return kept && op_name_map_put(&uses->index, kept, 0);
+}
+
 static struct op_error *add_segment(struct uses *uses, int session, const char *name)
 {
 	OP_AUTO_FD int fd = op_open_regular(session, name);
@@ -27,10 +35,11 @@ static struct op_error *add_segment(struct uses *uses, int session, const char *
 	}
 	OP_TRY(op_segment_read_names(segment));
 	OP_VECTOR_FOR_EACH(image, &segment->images) {
-		if (!image->path || op_name_map_find(&uses->index, image->store_name))
+		OP_TRY_ALLOC(!image->path || add_use(uses, image->store_name));
+		if (!image->path || image->kind != OP_IMAGE_MODULE)
 			continue;
-		const char *kept = op_strings_keep(&uses->names, image->store_name);
-		OP_TRY_ALLOC(kept && op_name_map_put(&uses->index, kept, 0));
+		OP_AUTO_FREE char *file = op_store_name_of_module(&image->build_id);
+		OP_TRY_ALLOC(file && add_use(uses, file));
 	}
 	return NULL;
 }
@@ -55,6 +64,8 @@ static bool is_ours(const char *name)
 {
 	int length = 0;
 	sscanf(name, "%*[0-9a-f]-%*[0-9a-f]-%*[0-9a-f]-%*[0-9a-f]%n", &length);
+	if (!length)
+		sscanf(name, OP_MODULE_PREFIX "%*[0-9a-f]%n", &length);
 	return (length && !name[length]) || op_starts_with(name, "kallsyms-") ||
 	       op_starts_with(name, ".draft-");
 }

@@ -32,6 +32,11 @@ char *op_store_name_of(const struct op_file_id *file)
 			 file->size, file->ctime);
 }
 
+char *op_store_name_of_module(const struct op_build_id *build_id)
+{
+	return op_format(OP_MODULE_PREFIX "%s", op_build_id_text(build_id).hex);
+}
+
 bool op_image_store_reuse(const struct op_image_store *store, const char *name, bool is_shared)
 {
 	if (!store->access.is_enforced)

@@ -18,6 +18,8 @@ void op_image_store_release(struct op_image_store *store);
 
 /** A new string: the store name for this version of a file. NULL when out of memory. */
 char *op_store_name_of(const struct op_file_id *file);
+/** The same for a module's file. */
+char *op_store_name_of_module(const struct op_build_id *build_id);
 /** Whether `name` is stored already. */
 bool op_image_store_reuse(const struct op_image_store *store, const char *name, bool is_shared);
 /** Copy `fd`, which must still be `id`. Unless `is_shared`, only the writer may read it. */

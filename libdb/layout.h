@@ -8,5 +8,7 @@
 #define OP_SEGMENT_SUFFIX ".seg"
 // After an image's store name: its separate debug file.
 #define OP_DEBUG_SUFFIX ".debug"
+// Before a build id: the file of that module.
+#define OP_MODULE_PREFIX "module-"
 // The last line of kept kernel symbols, by which a copy that was cut short is known.
 #define OP_SYMBOLS_END ".\n"

@@ -43,6 +43,19 @@ struct op_image_info {
 #define OP_KALLSYMS_IMAGE "/proc/kallsyms"
 #define OP_NAMELESS_KERNEL_IMAGE "/no-vmlinux"
 
+// The paths of the bare names under which interrupt work is rooted.
+#define OP_HARDIRQ_IMAGE "[hardirq]"
+#define OP_SOFTIRQ_IMAGE "[softirq]"
+
+// A module's init code lies apart from the rest. Its offsets count from here.
+#define OP_MODULE_INIT_OFFSET UINT64_C(0x40000000)
+
+static inline bool op_image_is_interrupt(const struct op_image_info *image)
+{
+	return image->kind == OP_IMAGE_NAME && (strcmp(image->path, OP_HARDIRQ_IMAGE) == 0 ||
+						strcmp(image->path, OP_SOFTIRQ_IMAGE) == 0);
+}
+
 static inline bool op_image_is_kernel(enum op_image_kind kind)
 {
 	return kind == OP_IMAGE_KERNEL || kind == OP_IMAGE_MODULE || kind == OP_IMAGE_BPF;

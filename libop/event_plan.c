@@ -97,6 +97,14 @@ double op_event_rate(const struct op_event *event, uint64_t cpu_khz)
 	return per_nanosecond * OP_SECOND / (double)event->count;
 }
 
+double op_events_rate(const struct op_events *events, uint64_t cpu_khz)
+{
+	double rate = 0;
+	for (size_t i = 0; i < events->count; i++)
+		rate += op_event_rate(&events->items[i], cpu_khz);
+	return rate;
+}
+
 void op_announce_events(const struct op_events *events, const char *source, uint64_t cpu_khz,
 			bool with_stacks, const struct op_notices *notices)
 {

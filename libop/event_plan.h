@@ -17,5 +17,6 @@ void op_announce_events(const struct op_events *events, const char *source, uint
 			bool with_stacks, const struct op_notices *notices);
 /** Samples a second on a busy CPU. */
 double op_event_rate(const struct op_event *event, uint64_t cpu_khz);
+double op_events_rate(const struct op_events *events, uint64_t cpu_khz);
 /** A count within 3% of `count` that will not lock step with periodic work. */
 uint64_t op_draw_count(uint64_t count);

@@ -5,6 +5,7 @@ noinst_LIBRARIES += %D%/libop.a
 	%D%/event.c %D%/event.h \
 	%D%/event_plan.c %D%/event_plan.h \
 	%D%/identity.c %D%/identity.h \
+	%D%/kernel_names.h \
 	%D%/settings.c %D%/settings.h \
 	%D%/vmlinux.c %D%/vmlinux.h
 

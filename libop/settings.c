@@ -5,7 +5,6 @@
 #include "libutil/file.h"
 
 #define MOST_CALLERS 65535
-#define LEAST_STACK_BYTES 64
 
 void op_settings_release(struct op_settings *settings)
 {
@@ -160,7 +159,7 @@ struct op_error *op_settings_set(struct op_settings *settings, enum op_setting w
 		settings->source = index;
 		return NULL;
 	case OP_SET_STACK_BYTES:
-		OP_TRY(op_parse_number("the size of the stack copy", value, LEAST_STACK_BYTES,
+		OP_TRY(op_parse_number("the size of the stack copy", value, OP_LEAST_STACK_BYTES,
 				       OP_MOST_STACK_BYTES, &number));
 		settings->stack_bytes =
 			(number + 7) & ~UINT64_C(7); // The kernel copies whole words.

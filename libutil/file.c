@@ -3,11 +3,25 @@
 #include <dirent.h>
 #include <sys/resource.h>
 
+struct fd_link {
+	char path[40];
+};
+
+static struct fd_link link_to(int fd)
+{
+	struct fd_link link;
+	snprintf(link.path, sizeof(link.path), "/proc/self/fd/%d", fd);
+	return link;
+}
+
 int op_reopen(int fd)
 {
-	char path[40];
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	return open(path, O_RDONLY | O_CLOEXEC);
+	return open(link_to(fd).path, O_RDONLY | O_CLOEXEC);
+}
+
+char *op_path_of_fd(int fd)
+{
+	return realpath(link_to(fd).path, NULL);
 }
 
 int op_open_regular(int dir, const char *path)

@@ -11,6 +11,8 @@
 int op_open_regular(int dir, const char *path);
 /** Open for reading what `fd` refers to, though it be O_PATH. */
 int op_reopen(int fd);
+/** A new string: the path by which it can be opened now. NULL if there is none. */
+char *op_path_of_fd(int fd);
 
 /** Raise this process's limit on open files as far as it may. */
 void op_allow_all_descriptors(void);

@@ -22,7 +22,9 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/view_symbols.c \
 	%D%/profile/views.h \
 	%D%/symbols/binary.c %D%/symbols/binary.h \
+	%D%/symbols/compressed.c %D%/symbols/compressed.h \
 	%D%/symbols/image_symbols.c %D%/symbols/image_symbols.h \
+	%D%/symbols/module_layout.c %D%/symbols/module_layout.h \
 	%D%/symbols/resolver.c %D%/symbols/resolver.h \
 	%D%/symbols/search.c %D%/symbols/search.h \
 	%D%/symbols/symbol_table.c %D%/symbols/symbol_table.h

@@ -42,6 +42,13 @@ need_system_sampling() {
 	need_sampling system
 }
 
+# opcontrol would load or unload it, which is a change to the host.
+need_no_driver() {
+	if [ -e /sys/module/oprofile ] || PATH=$PATH:/sbin modinfo oprofile >/dev/null 2>&1; then
+		skip "this machine has the oprofile driver, which tests/guest tries"
+	fi
+}
+
 need_other_user() {
 	need_root
 	need_sampling
@@ -172,15 +179,31 @@ caller_count() {
 		/^[0-9]/ && $NF == function_name { print count; exit }' out
 }
 
-# The split that examples/demo.c states, each share within 4 points.
-expect_demo_split() {
+# expect_split POINTS WHOLE [ARGUMENT...]: the split that examples/demo.c states, among the samples
+# that match WHOLE.
+expect_split() {
+	local off=$1 whole=$2
+	shift 2
 	fold "$@"
-	share_of "^demo;$TO_MAIN;parse;checksum[ ;]" '^demo;' 56 64
-	share_of "^demo;$TO_MAIN;render;checksum[ ;]" '^demo;' 26 34
-	share_of "^demo;$TO_MAIN;render " '^demo;' 6 14
+	share_of "^demo;$TO_MAIN;parse;checksum[ ;]" "$whole" $((60 - off)) $((60 + off))
+	share_of "^demo;$TO_MAIN;render;checksum[ ;]" "$whole" $((30 - off)) $((30 + off))
+	share_of "^demo;$TO_MAIN;render " "$whole" $((10 - off)) $((10 + off))
 	run 0 opreport -c "$@"
-	between $((100 * $(caller_count parse checksum) / $(samples '^demo;'))) 56 64 "parse's share"
-	between $((100 * $(caller_count render checksum) / $(samples '^demo;'))) 26 34 "render's share"
+	between $((100 * $(caller_count parse checksum) / $(samples "$whole"))) $((60 - off)) $((60 + off)) "parse's share"
+	between $((100 * $(caller_count render checksum) / $(samples "$whole"))) $((30 - off)) $((30 + off)) "render's share"
+}
+
+expect_demo_split() {
+	expect_split 4 '^demo;' "$@"
+}
+
+# A file of tests may define its own of these two, which fail a test if they fail.
+before_each_test() {
+	true
+}
+
+after_each_test() {
+	true
 }
 
 end_own_processes() {
@@ -200,10 +223,12 @@ run_one_test() {
 		cd "$work"
 		umask 022
 		export OPROFILE_CONFIG_DIR=$work/config
+		before_each_test
 		"$1"
 	) >"$log" 2>&1 </dev/null
 	status=$?
 	OPROFILE_CONFIG_DIR=$work/no-config end_own_processes >/dev/null 2>&1
+	after_each_test >>"$log" 2>&1 || status=1
 	# A daemon has no stderr, so sanitizers write to files.
 	if cat "$work"/sanitizer/* >>"$log" 2>/dev/null; then status=1; fi
 }

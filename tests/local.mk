@@ -21,4 +21,5 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/autoconf-aux/tap-dri
 TEST_LOG_DRIVER = $(LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = export builddir='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP;
 
-EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench examples
+EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
+	%D%/guest examples

@@ -42,7 +42,7 @@ enum action {
 
 static const struct poptOption options[] = {
 	ACTION("list-events", 'l', LIST_EVENTS, "list the events"),
-	ACTION("init", 0, INIT, "check that sampling is possible"),
+	ACTION("init", 0, INIT, "load the driver, or check perf_event"),
 	ACTION("setup", 0, OPTION_SETUP, "only save the settings that follow"),
 	ACTION("status", 0, STATUS, "show the daemon's state and the settings"),
 	ACTION("start-daemon", 0, START_DAEMON, "start the daemon, with sampling off"),
@@ -52,7 +52,7 @@ static const struct poptOption options[] = {
 	ACTION("shutdown", 'h', SHUTDOWN, "stop sampling, and end the daemon"),
 	ACTION("reset", 0, RESET, "delete the current session's samples"),
 	SETTING("save", 0, SAVE, "rename the current session", "NAME"),
-	ACTION("deinit", 0, DEINIT, "shut down, and let go of the source"),
+	ACTION("deinit", 0, DEINIT, "shut down, and unload the driver"),
 	{ "verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_VERBOSE,
 	  "with a start: have the daemon log these topics", "LIST" },
 	SETTING("session-dir", 0, OP_SET_SESSION_DIR, "where samples go", "DIR"),
@@ -197,8 +197,9 @@ static struct op_error *start(struct op_control *control, const struct request *
 static struct op_error *stop(const struct op_control *control, enum action action)
 {
 	bool had_daemon = false;
-	struct op_error *err = action == STOP ? op_control_stop(control, &had_daemon) :
-						op_control_shutdown(control, &had_daemon);
+	struct op_error *err = action == STOP	? op_control_stop(control, &had_daemon) :
+			       action == DEINIT ? op_control_deinit(control, &had_daemon) :
+						  op_control_shutdown(control, &had_daemon);
 	if (had_daemon)
 		printf("Stopping profiling.\n%s", action == STOP ? "" : "Killing daemon.\n");
 	else if (!err)

@@ -86,6 +86,10 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 	case OPTION_CALLGRAPH:
 		request->settings.callers = OP_ALL_CALLERS;
 		return NULL;
+	case OP_SET_STACK_BYTES:
+		OP_TRY(op_parse_number("the size of the stack copy", value, OP_LEAST_STACK_BYTES,
+				       OP_MOST_PERF_STACK_BYTES, &(uint64_t){ 0 }));
+		return op_settings_set(&request->settings, option->val, value);
 	case OPTION_PID:
 		return add_pids(&request->target, value);
 	case OPTION_SYSTEM_WIDE:
@@ -161,6 +165,7 @@ int main(int argc, const char **argv)
 	struct op_notices notices = op_cli_notices(PROGRAM);
 	OP_SCOPED(op_run_request) request = {
 		.settings.separation = OP_SEPARATE_LIB | OP_SEPARATE_KERNEL,
+		.settings.source = OP_SOURCE_PERF,
 		.target.scope = OP_SCOPE_COMMAND,
 		.notices = &notices,
 		.started = announce_start,

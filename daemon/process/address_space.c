@@ -66,7 +66,7 @@ static struct op_region part_of(struct op_region region, uint64_t start, uint64_
 	return region;
 }
 
-bool op_address_space_map(struct op_address_space **space, struct op_region region)
+static bool replace(struct op_address_space **space, struct op_region region, bool by_hole)
 {
 	if (region.start >= region.end)
 		return true;
@@ -83,7 +83,8 @@ bool op_address_space_map(struct op_address_space **space, struct op_region regi
 	size_t count = 0;
 	if (first < end && items[first].start < region.start)
 		pieces[count++] = part_of(items[first], items[first].start, region.start);
-	pieces[count++] = part_of(region, region.start, region.end);
+	if (!by_hole)
+		pieces[count++] = part_of(region, region.start, region.end);
 	if (first < end && items[end - 1].end > region.end)
 		pieces[count++] = part_of(items[end - 1], region.end, items[end - 1].end);
 
@@ -93,6 +94,16 @@ bool op_address_space_map(struct op_address_space **space, struct op_region regi
 	memcpy(items + first, pieces, count * sizeof(*items));
 	regions->count += count - (end - first);
 	return true;
+}
+
+bool op_address_space_map(struct op_address_space **space, struct op_region region)
+{
+	return replace(space, region, false);
+}
+
+bool op_address_space_unmap(struct op_address_space **space, uint64_t start, uint64_t end)
+{
+	return replace(space, (struct op_region){ .start = start, .end = end }, true);
 }
 
 const struct op_region *op_address_space_find(const struct op_address_space *space,

@@ -18,6 +18,8 @@ void op_address_space_unref(struct op_address_space *space);
 
 /** Map `region` over whatever was there. This may replace *space. */
 OP_MUST_CHECK bool op_address_space_map(struct op_address_space **space, struct op_region region);
+OP_MUST_CHECK bool op_address_space_unmap(struct op_address_space **space, uint64_t start,
+					  uint64_t end);
 /** NULL if nothing is there. */
 const struct op_region *op_address_space_find(const struct op_address_space *space,
 					      uint64_t address);

@@ -36,7 +36,9 @@ bool op_mapping_copy(struct op_mapping *to, const struct op_mapping *from,
 	*to = *from;
 	to->path = op_strings_keep(strings, from->path);
 	to->symbols_name = from->symbols_name ? op_strings_keep(strings, from->symbols_name) : NULL;
-	return to->path && (to->symbols_name || !from->symbols_name);
+	to->symbols = from->symbols ? op_strings_keep(strings, from->symbols) : NULL;
+	return to->path && (to->symbols_name || !from->symbols_name) &&
+	       (to->symbols || !from->symbols);
 }
 
 struct op_binding *op_binding_new(const struct op_mapping *mapping)

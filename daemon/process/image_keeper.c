@@ -1,5 +1,7 @@
 #include "daemon/process/image_keeper.h"
 
+#include "libutil/file.h"
+
 // One cause, such as a full disk, fails them all.
 #define MOST_WARNINGS 3
 
@@ -51,6 +53,37 @@ static struct op_error *keep_debug_file(const struct keep_job *job)
 	return NULL;
 }
 
+// Reports check its build id, which is out of our reach if the file is compressed.
+static struct op_error *keep_module_file(const struct keep_job *job)
+{
+	struct op_opened_file file = { .fd = -1 };
+	if (!job->mapping.build_id.size ||
+	    job->source->open_file(&job->mapping, (struct op_mapper){ 0 }, &file))
+		return NULL;
+	OP_AUTO_FD int found = file.fd;
+	OP_AUTO_FD int fd = op_reopen(found);
+	OP_SCOPED(op_elf) elf = { 0 };
+	if (fd < 0 ||
+	    (op_elf_open(&elf, fd) && !op_build_id_equal(&elf.build_id, &job->mapping.build_id)))
+		return NULL;
+	OP_AUTO_FREE char *path = op_path_of_fd(fd);
+	OP_AUTO_FREE char *name = op_store_name_of_module(&job->mapping.build_id);
+	OP_TRY_ALLOC(name);
+	return copy_unless_kept(job, name, path ? path : "/", fd, &file.id);
+}
+
+static struct op_error *keep_symbols(const struct keep_job *job)
+{
+	if (op_image_store_reuse(&job->store, job->store_name, true))
+		return NULL;
+	OP_SCOPED(op_buffer) symbols = { 0 };
+	if (job->mapping.symbols)
+		op_buffer_printf(&symbols, "%s", job->mapping.symbols);
+	else
+		OP_TRY(job->source->read_symbols(&job->mapping, &symbols));
+	return op_image_store_write(&job->store, job->store_name, &symbols);
+}
+
 static struct op_error *keep(const struct keep_job *job)
 {
 	if (!op_image_is_kernel(job->mapping.kind)) {
@@ -58,11 +91,10 @@ static struct op_error *keep(const struct keep_job *job)
 					&job->id));
 		return keep_debug_file(job);
 	}
-	if (op_image_store_reuse(&job->store, job->store_name, true))
-		return NULL;
-	OP_SCOPED(op_buffer) symbols = { 0 };
-	OP_TRY(job->source->read_symbols(&job->mapping, &symbols));
-	return op_image_store_write(&job->store, job->store_name, &symbols);
+	OP_AUTO(op_error) *err = keep_symbols(job);
+	if (job->mapping.kind == OP_IMAGE_MODULE)
+		OP_TRY(keep_module_file(job));
+	return OP_TAKE(err);
 }
 
 static void run_keep(struct op_job *base)
@@ -79,7 +111,7 @@ static void warn(struct op_image_keeper *keeper, const struct op_mapping *mappin
 		return;
 	op_notify(keeper->notices, "warning: %s is not kept with the session: %s. %s",
 		  mapping->path, cause,
-		  op_image_is_kernel(mapping->kind) ?
+		  mapping->kind == OP_IMAGE_KERNEL ?
 			  "Its samples will have no names." :
 			  "Reports will need the file itself, unchanged.");
 }

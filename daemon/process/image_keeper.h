@@ -18,5 +18,5 @@ struct op_image_keeper {
 /** Keep a file and its separate debug file. Takes `fd`. `tid` is a thread that has it mapped. */
 void op_keep_file(struct op_image_keeper *keeper, const struct op_image *image, int fd,
 		  const struct op_debug_link *link, uint32_t tid);
-/** Keep the symbols of the kernel or a module. */
+/** Keep the symbols of the kernel, or the symbols and the file of a module. */
 void op_keep_symbols(struct op_image_keeper *keeper, const struct op_mapping *mapping);

@@ -225,7 +225,10 @@ static void begin_binding(struct op_image_table *table, struct op_binding *bindi
 			  struct op_mapper mapper)
 {
 	const struct op_mapping *mapping = &binding->mapping;
-	if (op_image_is_kernel(mapping->kind))
+	if (mapping->kind == OP_IMAGE_BPF || mapping->kind == OP_IMAGE_NAME)
+		binding->image = new_image(table, &(struct op_image_info){ .kind = mapping->kind,
+									   .path = mapping->path });
+	else if (op_image_is_kernel(mapping->kind))
 		binding->image = kernel_image(table, mapping);
 	else if (mapping->kind == OP_IMAGE_ANONYMOUS)
 		binding->image = new_image(

@@ -33,6 +33,8 @@ void op_process_table_release(struct op_process_table *table)
 		op_task_unref(slot->value);
 	OP_MAP_FOR_EACH(slot, &table->processes)
 		process_unref(slot->value);
+	for (size_t i = 0; i < OP_INTERRUPT_KINDS; i++)
+		op_task_unref(table->interrupts[i]);
 	op_task_map_release(&table->tasks);
 	op_process_map_release(&table->processes);
 	op_address_space_unref(table->kernel_space);
@@ -120,6 +122,27 @@ struct op_task *op_process_table_task(struct op_process_table *table,
 	if (task)
 		task->last_seen = record->time;
 	return task;
+}
+
+struct op_task *op_process_table_interrupt(struct op_process_table *table, enum op_interrupt kind)
+{
+	if (table->interrupts[kind])
+		return table->interrupts[kind];
+	const char *name = kind == OP_HARDIRQ ? OP_HARDIRQ_IMAGE : OP_SOFTIRQ_IMAGE;
+	OP_AUTO_FREE struct op_process *process = malloc(sizeof(*process));
+	OP_AUTO_FREE struct op_task *task = malloc(sizeof(*task));
+	struct op_binding *root = process && task ? op_binding_new(&(struct op_mapping){
+							    .kind = OP_IMAGE_NAME, .path = name }) :
+						    NULL;
+	if (!root)
+		return NULL;
+	*process = (struct op_process){ .references = 1, .executable = root };
+	*task = (struct op_task){ .references = 1,
+				  .serial = ++table->last_serial,
+				  .process = OP_TAKE(process) };
+	snprintf(task->name, sizeof(task->name), "%s", name);
+	table->interrupts[kind] = OP_TAKE(task);
+	return table->interrupts[kind];
 }
 
 static bool apply_fork(struct op_process_table *table, const struct op_record *record)
@@ -226,6 +249,9 @@ struct op_error *op_process_table_apply(struct op_process_table *table,
 	bool applied = true;
 	if (record->type == OP_RECORD_MAPPING)
 		applied = apply_mapping(table, record);
+	else if (record->type == OP_RECORD_UNMAPPING)
+		applied = op_address_space_unmap(&table->kernel_space, record->mapping.start,
+						 record->mapping.end);
 	else if (record->type == OP_RECORD_FORK)
 		applied = apply_fork(table, record);
 	else if (record->type == OP_RECORD_EXEC)

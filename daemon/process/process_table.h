@@ -47,15 +47,18 @@ struct op_process_table {
 	struct op_process_map processes;
 	struct op_address_space *kernel_space;
 	struct op_binding *kernel;
+	struct op_task *interrupts[OP_INTERRUPT_KINDS]; // Made-up tasks that own their work.
 	uint64_t last_serial;
 };
 
 void op_process_table_release(struct op_process_table *table);
-/** Apply a mapping, fork, exec, name, owner or exit. */
+/** Apply a mapping, unmapping, fork, exec, name, owner or exit. */
 struct op_error *op_process_table_apply(struct op_process_table *table,
 					const struct op_record *record);
 /** The thread of a record, made up if it is unknown. NULL when out of memory. */
 struct op_task *op_process_table_task(struct op_process_table *table,
 				      const struct op_record *record);
+/** The task that owns the work of a kind of interrupt. NULL when out of memory. */
+struct op_task *op_process_table_interrupt(struct op_process_table *table, enum op_interrupt kind);
 /** Forget what ended well before `time`. */
 struct op_error *op_process_table_sweep(struct op_process_table *table, uint64_t time);

@@ -117,10 +117,13 @@ overlapping_mappings_agree_with_a_page_table_and_spare_older_views(void **state 
 		memcpy(before, pages, sizeof(pages));
 		uint64_t start = next_random(&seed) % PAGES,
 			 end = start + 1 + next_random(&seed) % 12;
-		require(op_address_space_map(
-			&space, (struct op_region){ start, end, .offset = round * 100 }));
+		bool unmaps = round % 5 == 0;
+		require(unmaps ? op_address_space_unmap(&space, start, end) :
+				 op_address_space_map(
+					 &space,
+					 (struct op_region){ start, end, .offset = round * 100 }));
 		for (uint64_t page = start; page < OP_MIN(end, PAGES); page++)
-			pages[page] = round * 100 + page - start;
+			pages[page] = unmaps ? 0 : round * 100 + page - start;
 		assert_offsets(space, pages);
 		if (older)
 			assert_offsets(older, before);

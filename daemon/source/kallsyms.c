@@ -3,11 +3,8 @@
 #include <inttypes.h>
 
 #include "libdb/layout.h"
-#include "libutil/text.h"
+#include "libop/kernel_names.h"
 
-// More than any kernel's text. The true end is in the stored symbols, where reports find it.
-#define TEXT_LIMIT (128 * OP_MIB)
-#define X86_64_MODULES_START UINT64_C(0xffffffffc0000000)
 #define MODULE_PAGE UINT64_C(4096)
 
 struct symbol_reader {
@@ -48,48 +45,108 @@ static bool next_symbol(struct symbol_reader *reader)
 	return true;
 }
 
-struct op_kernel_layout op_kallsyms_layout(enum op_layout_detail detail)
-{
-	struct op_kernel_layout layout = { 0 };
-	const struct {
-		const char *name;
-		uint64_t *address;
-	} wanted[] = {
-		{ "_stext", &layout.text.start },
-		{ "__entry_text_start", &layout.entry.start },
-		{ "__entry_text_end", &layout.entry.end },
-		{ "__irqentry_text_start", &layout.hard_interrupts.start },
-		{ "__irqentry_text_end", &layout.hard_interrupts.end },
-		{ "__softirqentry_text_start", &layout.soft_interrupts.start },
-		{ "__softirqentry_text_end", &layout.soft_interrupts.end },
-	};
-	const size_t counts[] = { [OP_LAYOUT_TEXT] = 1,
-				  [OP_LAYOUT_ENTRY] = 3,
-				  [OP_LAYOUT_INTERRUPTS] = OP_COUNT(wanted) };
-	size_t count = counts[detail], found = 0;
-	OP_SCOPED(symbol_reader) reader = symbol_reader_open();
-	while (found < count && next_symbol(&reader)) {
-		for (size_t i = 0; i < count && reader.name[0] == '_'; i++) {
-			if (strcmp(reader.name, wanted[i].name) == 0) {
-				*wanted[i].address = reader.address;
-				found++;
-			}
-		}
-	}
-	layout.text.end = layout.text.start ? layout.text.start + TEXT_LIMIT : 0;
+static const struct {
+	const char *start; // With a final underscore, it stands for all names that begin so.
+	const char *end;   // NULL for a function, which ends at the next.
+	enum op_landmark_kind kind;
+} landmark_names[] = {
 #ifdef __x86_64__
-	// KASLR may put the text just below the modules.
-	layout.text.end = OP_MIN(layout.text.end, X86_64_MODULES_START);
+	// Its section for interrupts' entry code holds that of page faults and traps too.
+	{ "asm_common_interrupt", NULL, OP_SERVES_HARDIRQ },
+	{ "asm_spurious_interrupt", NULL, OP_SERVES_HARDIRQ },
+	{ "asm_sysvec_", NULL, OP_SERVES_HARDIRQ },
+	{ "irqentry_exit", NULL, OP_LEAVES_INTERRUPT },
+	{ "irqentry_exit_to_user_mode", NULL, OP_LEAVES_INTERRUPT },
+	{ "raw_irqentry_exit_cond_resched", NULL, OP_LEAVES_INTERRUPT },
+	{ "preempt_schedule_irq", NULL, OP_LEAVES_INTERRUPT },
+#else
+	{ "__irqentry_text_start", "__irqentry_text_end", OP_SERVES_HARDIRQ },
 #endif
-	return layout;
+	{ "__do_softirq", NULL, OP_SERVES_SOFTIRQ },
+	{ "handle_softirqs", NULL, OP_SERVES_SOFTIRQ },
+};
+
+struct survey {
+	struct op_kernel_layout *layout;
+	const char *awaited[OP_MOST_LANDMARKS];
+};
+
+// Compilers add suffixes such as .constprop.0.
+static bool is_named(const char *symbol, const char *name)
+{
+	return *symbol == *name && op_starts_with(symbol, name) &&
+	       (op_ends_with(name, "_") || strchr(".", symbol[strlen(name)]));
 }
 
-static bool is_function(const struct symbol_reader *reader)
+static void open_landmark(struct survey *survey, uint64_t address, size_t which)
 {
-	const char *name = reader->name;
-	// The rest are padding before functions, and the linker's marks.
-	return strchr("tTwW", reader->type) && name[0] != '$' && !op_starts_with(name, "__pfx_") &&
-	       !op_ends_with(name, "_text_start") && !op_ends_with(name, "_text_end");
+	struct op_kernel_layout *layout = survey->layout;
+	struct op_landmark *last =
+		layout->landmark_count ? &layout->landmarks[layout->landmark_count - 1] : NULL;
+	if (last && last->kind == landmark_names[which].kind && last->range.end == address) {
+		last->range.end = 0;
+	} else if (layout->landmark_count < OP_MOST_LANDMARKS) {
+		survey->awaited[layout->landmark_count] = landmark_names[which].end;
+		layout->landmarks[layout->landmark_count++] =
+			(struct op_landmark){ { address, 0 }, landmark_names[which].kind };
+	}
+}
+
+static void note_landmarks(struct survey *survey, uint64_t address, const char *name)
+{
+	struct op_kernel_layout *layout = survey->layout;
+	for (size_t i = 0; i < layout->landmark_count; i++) {
+		struct op_address_range *range = &layout->landmarks[i].range;
+		if (!range->end && (survey->awaited[i] ? is_named(name, survey->awaited[i]) :
+							 address > range->start &&
+								 !op_starts_with(name, "__pfx_")))
+			range->end = address;
+	}
+	for (size_t i = 0; i < OP_COUNT(landmark_names); i++)
+		if (is_named(name, landmark_names[i].start))
+			open_landmark(survey, address, i);
+}
+
+// The kernel's own symbols come first, in the order of their addresses.
+static void note_kernel_symbol(struct survey *survey, uint64_t address, const char *name)
+{
+	struct op_kernel_layout *layout = survey->layout;
+	if (is_named(name, "_stext"))
+		layout->text.start = address;
+	else if (is_named(name, "__entry_text_start"))
+		layout->entry.start = address;
+	else if (is_named(name, "__entry_text_end"))
+		layout->entry.end = address;
+	if (layout->text.start)
+		layout->text.end = address + 1;
+	note_landmarks(survey, address, name);
+}
+
+struct op_error *op_kallsyms_survey(struct op_kernel_layout *layout, struct op_bpf_functions *bpf)
+{
+	*layout = (struct op_kernel_layout){ 0 };
+	struct survey survey = { .layout = layout };
+	OP_SCOPED(symbol_reader) reader = symbol_reader_open();
+	while (next_symbol(&reader)) {
+		if (!reader.address && is_named(reader.name, "_stext"))
+			break;
+		if (!*reader.module)
+			note_kernel_symbol(&survey, reader.address, reader.name);
+		if (strcmp(reader.module, "bpf") != 0)
+			continue;
+		struct op_bpf_function function = { .range = { reader.address, reader.address } };
+		snprintf(function.name, sizeof(function.name), "%s", reader.name);
+		OP_TRY_ALLOC(op_bpf_functions_push(bpf, function));
+	}
+	return NULL;
+}
+
+void op_put_symbol(struct op_buffer *out, uint64_t offset, char type, const char *name)
+{
+	if (name)
+		op_buffer_printf(out, "%" PRIx64 " %c %s\n", offset, type, name);
+	else
+		op_buffer_printf(out, "%" PRIx64 " -\n", offset);
 }
 
 // The linker's stubs follow a module's exit function, and would be counted toward it.
@@ -106,21 +163,19 @@ struct op_error *op_kallsyms_extract(const struct op_mapping *mapping, struct op
 	OP_SCOPED(symbol_reader) reader = symbol_reader_open();
 	while (next_symbol(&reader)) {
 		if (reader.address < mapping->start || reader.address >= mapping->end ||
-		    strcmp(reader.module, module) != 0 || !is_function(&reader))
+		    strcmp(reader.module, module) != 0 || !strchr("tTwW", reader.type) ||
+		    !op_names_function(reader.name))
 			continue;
-		uint64_t offset = reader.address - mapping->start;
-		if (ends_code(reader.name))
-			op_buffer_printf(out, "%" PRIx64 " -\n", offset);
-		else
-			op_buffer_printf(out, "%" PRIx64 " %c %s\n", offset, reader.type,
-					 reader.name);
+		uint64_t offset = reader.address - mapping->start + mapping->offset;
+		op_put_symbol(out, offset, reader.type,
+			      ends_code(reader.name) ? NULL : reader.name);
 		last = OP_MAX(last, offset);
 	}
 	if (!out->size)
 		return op_error_new(ENODATA, "/proc/kallsyms does not list it");
 	// Nothing tells where a module's last function ends, but its code ends with a page.
 	if (*module)
-		op_buffer_printf(out, "%" PRIx64 " -\n", (last / MODULE_PAGE + 1) * MODULE_PAGE);
+		op_put_symbol(out, (last / MODULE_PAGE + 1) * MODULE_PAGE, 0, NULL);
 	op_buffer_printf(out, OP_SYMBOLS_END);
 	return NULL;
 }

@@ -12,19 +12,37 @@ static inline bool op_range_holds(const struct op_address_range *range, uint64_t
 	return address >= range->start && address < range->end;
 }
 
+/** Code by which a stack shows whose work it is. */
+enum op_landmark_kind {
+	OP_SERVES_HARDIRQ,
+	OP_SERVES_SOFTIRQ,
+	OP_LEAVES_INTERRUPT, // What it calls is the task's work again: signals, and scheduling.
+};
+
+#define OP_MOST_LANDMARKS 48
+
+struct op_landmark {
+	struct op_address_range range;
+	enum op_landmark_kind kind;
+};
+
 struct op_kernel_layout {
 	struct op_address_range text;  // Empty if addresses are hidden from this user.
 	struct op_address_range entry; // Where system calls, faults and interrupts come in.
-	struct op_address_range hard_interrupts, soft_interrupts; // Their entry code.
+	struct op_landmark landmarks[OP_MOST_LANDMARKS];
+	size_t landmark_count;
 };
 
-/** Each includes those before it. The text is found at once; the rest may take 50 ms. */
-enum op_layout_detail {
-	OP_LAYOUT_TEXT,
-	OP_LAYOUT_ENTRY,
-	OP_LAYOUT_INTERRUPTS,
+struct op_bpf_function {
+	struct op_address_range range;
+	char name[256];
 };
+OP_DEFINE_VECTOR(op_bpf_functions, struct op_bpf_function)
 
-struct op_kernel_layout op_kallsyms_layout(enum op_layout_detail detail);
+/** This takes some 50 ms. The BPF functions' ranges are empty, as kallsyms has no sizes. */
+struct op_error *op_kallsyms_survey(struct op_kernel_layout *layout, struct op_bpf_functions *bpf);
 /** The code symbols of the kernel or a module, by offset, so that no address is stored. */
 struct op_error *op_kallsyms_extract(const struct op_mapping *mapping, struct op_buffer *out);
+
+/** One line of kept symbols. A NULL name marks where code ends. */
+void op_put_symbol(struct op_buffer *out, uint64_t offset, char type, const char *name);

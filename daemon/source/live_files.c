@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/vfs.h>
 
+#include "daemon/source/live_modules.h"
 #include "libutil/file.h"
 
 #define DELETED " (deleted)"
@@ -118,11 +119,28 @@ static bool has_changed_since(const struct op_file_id *id, const struct op_mappi
 	       (id->mtime > mapping->wall_time && id->mtime <= op_now(CLOCK_REALTIME));
 }
 
+enum op_image_fault op_live_take_file(int taken, const struct op_mapping *mapping,
+				      struct op_opened_file *ret)
+{
+	OP_AUTO_FD int fd = taken;
+	struct stat status;
+	if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return OP_FAULT_GONE;
+	ret->id = op_file_id_of(&status);
+	if (mapping->wall_time && has_changed_since(&ret->id, mapping, BY_MAPPING))
+		return OP_FAULT_CHANGED;
+	ret->fd = op_take_fd(&fd);
+	return OP_FAULT_NONE;
+}
+
 enum op_image_fault op_live_open_file(const struct op_mapping *mapping, struct op_mapper mapper,
 				      struct op_opened_file *ret)
 {
 	if (mapping->kind == OP_IMAGE_VDSO)
 		return open_vdso(mapping, mapper.tid, ret);
+	if (mapping->kind == OP_IMAGE_MODULE)
+		return op_live_take_file(op_live_module_file(op_base_name(mapping->path)), mapping,
+					 ret);
 	enum op_image_fault fault = OP_FAULT_GONE;
 	for (enum route route = 0; route < ROUTES; route++) {
 		OP_AUTO_FD int fd = open_route(

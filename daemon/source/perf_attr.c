@@ -54,6 +54,14 @@ struct perf_event_attr op_perf_tracker_attr(enum op_scope scope)
 	return attr;
 }
 
+struct perf_event_attr op_perf_bpf_attr(void)
+{
+	struct perf_event_attr attr = dummy_attr();
+	attr.disabled = 0;
+	attr.ksymbol = 1;
+	return attr;
+}
+
 struct perf_event_attr op_perf_sampler_attr(const struct op_event *event,
 					    const struct op_recording *recording)
 {
@@ -72,10 +80,12 @@ struct perf_event_attr op_perf_sampler_attr(const struct op_event *event,
 			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr.sample_regs_user = op_perf_register_mask();
 		attr.sample_stack_user = recording->stack_bytes;
+		attr.sample_regs_intr = event->kernel ? op_perf_link_register_mask() : 0;
+		attr.sample_type |= attr.sample_regs_intr ? PERF_SAMPLE_REGS_INTR : 0;
 		// Newer kernels refuse even to be asked, without the right to kernel samples.
 		attr.exclude_callchain_kernel = !event->kernel;
-	} else if (recording->scope == OP_SCOPE_SYSTEM && event->kernel) {
-		// Only its stack tells an idle CPU from one that serves an interrupt.
+	} else if (event->kernel) {
+		// Only its stack tells an interrupt's work from the task's.
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr.exclude_callchain_user = 1;
 	}

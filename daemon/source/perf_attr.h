@@ -15,5 +15,7 @@ int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu);
 struct perf_event_attr op_perf_ring_attr(size_t wake_at_bytes);
 /** Gives the records of tasks and mappings. */
 struct perf_event_attr op_perf_tracker_attr(enum op_scope scope);
+/** Gives the records of BPF functions that come and go. */
+struct perf_event_attr op_perf_bpf_attr(void);
 struct perf_event_attr op_perf_sampler_attr(const struct op_event *event,
 					    const struct op_recording *recording);

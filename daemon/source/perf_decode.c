@@ -79,6 +79,9 @@ bool op_perf_decode_sample(const struct op_perf_decoder *decoder, struct op_curs
 		read_chain(&in, decoder->chain_limit, &ret->sample);
 	if (sample_type & PERF_SAMPLE_REGS_USER)
 		read_user_state(&in, &ret->sample);
+	if ((sample_type & PERF_SAMPLE_REGS_INTR) &&
+	    op_cursor_u64(&in) != PERF_SAMPLE_REGS_ABI_NONE)
+		ret->sample.kernel_link = op_cursor_u64(&in);
 	return !in.overrun;
 }
 
@@ -101,6 +104,20 @@ static void read_mapping(struct op_perf_decoder *decoder, struct op_cursor *in,
 	op_classify_mapping(mapping, decoder->name);
 }
 
+static bool read_kernel_symbol(struct op_cursor *in, struct op_record *record)
+{
+	struct op_mapping *mapping = &record->mapping;
+	mapping->kind = OP_IMAGE_BPF;
+	mapping->start = op_cursor_u64(in);
+	mapping->end = mapping->start + op_cursor_u32(in);
+	bool is_bpf = op_cursor_u16(in) == PERF_RECORD_KSYMBOL_TYPE_BPF;
+	record->type = op_cursor_u16(in) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER ?
+			       OP_RECORD_UNMAPPING :
+			       OP_RECORD_MAPPING;
+	mapping->path = op_cursor_string(in);
+	return is_bpf && !in->overrun;
+}
+
 static void set_tally(struct op_record *record, enum op_tally cause, uint64_t count)
 {
 	record->type = OP_RECORD_TALLY;
@@ -117,6 +134,8 @@ bool op_perf_decode_other(struct op_perf_decoder *decoder, struct op_cursor in,
 	case PERF_RECORD_MMAP2:
 		read_mapping(decoder, &in, ret);
 		break;
+	case PERF_RECORD_KSYMBOL:
+		return read_kernel_symbol(&in, ret);
 	case PERF_RECORD_COMM:
 		ret->type =
 			header.misc & PERF_RECORD_MISC_COMM_EXEC ? OP_RECORD_EXEC : OP_RECORD_NAME;

@@ -130,6 +130,13 @@ struct op_error *op_perf_events_open(struct op_perf_events *events, const struct
 	return NULL;
 }
 
+void op_perf_events_watch_bpf(struct op_perf_events *events, const struct op_rings *rings)
+{
+	struct perf_event_attr attr = op_perf_bpf_attr();
+	OP_VECTOR_FOR_EACH(cpu, &rings->cpus)
+		open_into(&events->bpf_watchers, &attr, 0, -1, cpu->cpu, &cpu->tasks);
+}
+
 static void close_all(struct op_perf_event_vector *list)
 {
 	OP_VECTOR_FOR_EACH(event, list)
@@ -141,6 +148,7 @@ void op_perf_events_release(struct op_perf_events *events)
 {
 	close_all(&events->samplers);
 	close_all(&events->trackers);
+	close_all(&events->bpf_watchers);
 	op_id_map_release(&events->event_of_id);
 	op_u32s_release(&events->pids);
 	op_id_map_release(&events->attached_tids);

@@ -13,7 +13,7 @@ OP_DEFINE_VECTOR(op_perf_event_vector, struct op_perf_event)
 
 /** A zeroed one is empty. */
 struct op_perf_events {
-	struct op_perf_event_vector trackers, samplers;
+	struct op_perf_event_vector trackers, samplers, bpf_watchers;
 	struct op_id_map event_of_id;
 	uint64_t sample_types[OP_MAX_EVENTS];
 	struct op_u32s pids; // The processes that were attached to.
@@ -33,6 +33,8 @@ struct op_error *op_perf_events_open(struct op_perf_events *events, const struct
 				     const struct op_recording *recording,
 				     const struct op_target *target,
 				     const struct op_notices *notices);
+/** Whoever loads a BPF program, it may run in our tasks. This takes the right to whole CPUs. */
+void op_perf_events_watch_bpf(struct op_perf_events *events, const struct op_rings *rings);
 void op_perf_events_release(struct op_perf_events *events);
 
 void op_perf_events_switch(const struct op_perf_events *events, bool on);

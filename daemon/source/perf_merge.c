@@ -1,5 +1,7 @@
 #include "daemon/source/perf_merge.h"
 
+#include "daemon/source/kernel_stack.h"
+
 static uint64_t overlap_key(uint32_t tid, uint32_t cpu, uint32_t event)
 {
 	return op_pack(tid, cpu * OP_MAX_EVENTS + event);
@@ -38,18 +40,19 @@ static struct op_error *take_sample(struct op_perf_source *source, const struct 
 	sample->weight = source->periods[*event];
 	sample->cpu = cpu->cpu;
 
-	// Pid 0 is the idle task, and also any task that our pid namespace cannot see.
-	if (!record.pid && (!sample->in_kernel || sample->has_user_state))
-		return op_give_tally(sink, OP_SKIPPED_OUTSIDE, 1);
-	if (!record.pid && !op_live_kernel_serves_interrupt(&source->kernel, &sample->kernel_chain))
-		return op_give_tally(sink, OP_SKIPPED_IDLE, 1);
-	sample->kernel_chain_is_cut |=
-		op_live_kernel_chain_is_broken(&source->kernel, &sample->kernel_chain);
 	bool is_double = false;
 	if (source->events.may_overlap)
 		OP_TRY(check_overlap(source, &record, id, &is_double));
+	op_examine_kernel_stack(&source->kernel.layout, sample);
+	// Pid 0 is the idle task, and also any task that our pid namespace cannot see.
+	if (!record.pid && !sample->interrupt)
+		return op_give_tally(sink,
+				     !sample->in_kernel || sample->has_user_state ?
+					     OP_SKIPPED_OUTSIDE :
+					     OP_SKIPPED_IDLE,
+				     1);
 	if (sample->in_kernel)
-		OP_TRY(op_live_kernel_notice(&source->kernel, sample->address, record.time, sink));
+		OP_TRY(op_code_watch_prepare(&source->code, &record, sink));
 	return is_double ? NULL : op_task_watch_pass(&source->tasks, &record, sink);
 }
 
@@ -65,6 +68,9 @@ static struct op_error *take_other(struct op_perf_source *source, const struct o
 		else
 			source->reported.lost_samples += record.tally.count;
 	}
+	if (record.type == OP_RECORD_UNMAPPING ||
+	    (record.type == OP_RECORD_MAPPING && record.mapping.kind == OP_IMAGE_BPF))
+		return op_code_watch_pass_bpf(&source->code, &record, sink);
 	if (record.type != OP_RECORD_TALLY && !record.pid)
 		return NULL;
 	if (record.type == OP_RECORD_EXIT && source->events.may_overlap)
@@ -97,6 +103,7 @@ static struct op_ring *earliest_task_ring(struct op_perf_source *source, uint64_
 
 struct op_error *op_perf_merge(struct op_perf_source *source, uint64_t time, struct op_sink *sink)
 {
+	OP_TRY(op_code_watch_check(&source->code, time, sink));
 	op_rings_acknowledge(&source->rings);
 	OP_VECTOR_FOR_EACH(cpu, &source->rings.cpus) {
 		op_ring_refresh(&cpu->samples);

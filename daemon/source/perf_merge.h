@@ -1,7 +1,7 @@
 // The perf_event source's state, and the merging of its rings into one stream.
 #pragma once
 
-#include "daemon/source/live_kernel.h"
+#include "daemon/source/code_watch.h"
 #include "daemon/source/perf_decode.h"
 #include "daemon/source/perf_events.h"
 #include "daemon/source/task_watch.h"
@@ -13,6 +13,7 @@ struct op_perf_source {
 	struct op_perf_decoder decoder;
 	struct op_task_watch tasks;
 	struct op_live_kernel kernel;
+	struct op_code_watch code;
 	uint64_t clock_offset;
 
 	uint64_t periods[OP_MAX_EVENTS]; // In effect now.

@@ -8,6 +8,7 @@
 
 // ax bx cx dx si di bp sp ip, and r8 to r15. The flags and segment registers lie between.
 #define REGISTER_MASK UINT64_C(0xff01ff)
+#define LINK_REGISTER_MASK 0
 #define WIDE_ARCH (&op_arch_x86_64)
 #define NARROW_ARCH (&op_arch_i386)
 
@@ -24,6 +25,7 @@ static unsigned int dwarf_number(const struct op_arch *arch, unsigned int positi
 
 // x0 to x30, sp and pc, in DWARF's order.
 #define REGISTER_MASK ((UINT64_C(1) << 33) - 1)
+#define LINK_REGISTER_MASK (UINT64_C(1) << 30)
 #define WIDE_ARCH (&op_arch_arm64)
 #define NARROW_ARCH NULL
 
@@ -39,6 +41,11 @@ static unsigned int dwarf_number(const struct op_arch *arch OP_UNUSED, unsigned 
 uint64_t op_perf_register_mask(void)
 {
 	return REGISTER_MASK;
+}
+
+uint64_t op_perf_link_register_mask(void)
+{
+	return LINK_REGISTER_MASK;
 }
 
 void op_perf_read_registers(struct op_cursor *in, uint64_t abi, struct op_snapshot *snapshot)

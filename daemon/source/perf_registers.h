@@ -6,5 +6,7 @@
 
 /** The registers to ask for on this machine. */
 uint64_t op_perf_register_mask(void);
+/** The link register alone, or none. */
+uint64_t op_perf_link_register_mask(void);
 /** Read them from a sample whose PERF_SAMPLE_REGS_ABI is `abi`, and set the architecture. */
 void op_perf_read_registers(struct op_cursor *in, uint64_t abi, struct op_snapshot *snapshot);

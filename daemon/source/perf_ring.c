@@ -78,10 +78,7 @@ static bool map_all(struct op_rings *rings, const struct op_u32s *cpus, size_t s
 
 static double total_rate(const struct op_recording *recording)
 {
-	double rate = 0;
-	for (size_t i = 0; i < recording->events.count; i++)
-		rate += op_event_rate(&recording->events.items[i], recording->host.cpu_khz);
-	return rate;
+	return op_events_rate(&recording->events, recording->host.cpu_khz);
 }
 
 static void fit_stack_copy(struct op_recording *recording, size_t size,

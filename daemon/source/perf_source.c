@@ -5,7 +5,6 @@
 #include "daemon/source/live_tasks.h"
 #include "daemon/source/perf_merge.h"
 #include "daemon/source/perf_probe.h"
-#include "libop/vmlinux.h"
 
 #define UPKEEP_INTERVAL OP_SECOND
 
@@ -25,6 +24,7 @@ static void perf_close(struct op_source *base)
 	op_perf_events_release(&source->events);
 	op_rings_release(&source->rings);
 	op_task_watch_release(&source->tasks);
+	op_code_watch_release(&source->code);
 	op_live_kernel_release(&source->kernel);
 	op_u64_map_release(&source->first_ids);
 	free(source);
@@ -34,15 +34,15 @@ static struct op_error *plan(struct op_recording *recording, const struct op_set
 			     enum op_scope scope, const struct op_u32s *cpus,
 			     const struct op_notices *notices)
 {
-	*recording = (struct op_recording){ .host = op_live_host(),
-					    .scope = scope,
-					    .separation = settings->separation,
-					    .callers = settings->callers };
+	*recording = op_recording_for(&op_perf_source_ops, settings, scope);
 	recording->host.cpu_count = cpus->count;
-	if (settings->callers)
-		recording->stack_bytes =
-			settings->stack_bytes ? settings->stack_bytes : OP_DEFAULT_STACK_BYTES;
-	snprintf(recording->source, sizeof(recording->source), "%s", op_perf_source_ops.name);
+	if (recording->stack_bytes > OP_MOST_PERF_STACK_BYTES) {
+		recording->stack_bytes = OP_MOST_PERF_STACK_BYTES;
+		op_notify(notices,
+			  "perf_event copies at most %d bytes of a stack; only the driver copies "
+			  "more",
+			  OP_MOST_PERF_STACK_BYTES);
+	}
 
 	struct op_abilities can = { .cpu_khz = recording->host.cpu_khz };
 	OP_TRY(op_perf_probe(scope, cpus->count ? (int)cpus->items[0] : 0, &can));
@@ -59,25 +59,6 @@ static struct op_error *plan(struct op_recording *recording, const struct op_set
 	return NULL;
 }
 
-static void find_kernel(struct op_perf_source *source, const struct op_settings *settings,
-			const struct op_notices *notices)
-{
-	const struct op_recording *recording = &source->base.recording;
-	bool samples_kernel = false;
-	for (size_t i = 0; i < recording->events.count; i++)
-		samples_kernel |= recording->events.items[i].kernel;
-	if (!samples_kernel)
-		return;
-	op_live_kernel_init(&source->kernel, settings, recording);
-	if (!source->kernel.layout.text.end)
-		op_notify(notices, "kernel addresses are hidden: kernel samples will have no "
-				   "names; run as root, with kernel.kptr_restrict below 2");
-	else if (settings->vmlinux)
-		op_notify_error(notices,
-				op_vmlinux_check(settings->vmlinux, &source->kernel.build_id,
-						 recording->host.kernel_release));
-}
-
 static struct op_error *perf_open(const struct op_settings *settings,
 				  const struct op_target *target, const struct op_notices *notices,
 				  struct op_source **ret)
@@ -86,18 +67,21 @@ static struct op_error *perf_open(const struct op_settings *settings,
 	OP_TRY_ALLOC(source);
 	source->base.ops = &op_perf_source_ops;
 	source->rings.fd = -1;
+	op_code_watch_init(&source->code, &source->kernel);
 	OP_AUTO(op_source) *base = &source->base;
 	OP_SCOPED(op_u32s) cpus = { 0 };
 	OP_TRY(op_live_cpus(&cpus));
 	OP_TRY(plan(&base->recording, settings, target->scope, &cpus, notices));
-	find_kernel(source, settings, notices);
+	OP_TRY(op_live_kernel_open(&source->kernel, settings, &base->recording, notices));
 	OP_TRY(op_rings_open(&source->rings, &cpus, &base->recording, notices));
 	OP_TRY(op_perf_events_open(&source->events, &source->rings, &base->recording, target,
 				   notices));
+	if (source->kernel.has_symbols)
+		op_perf_events_watch_bpf(&source->events, &source->rings);
 
 	base->fd = source->rings.fd;
 	source->known_cpus = cpus.count;
-	source->clock_offset = op_live_clock_offset();
+	source->clock_offset = source->code.clock_offset = op_live_clock_offset();
 	source->decoder.chain_limit = op_live_sysctl("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
 	for (size_t i = 0; i < base->recording.events.count; i++)
 		source->periods[i] = base->recording.events.items[i].count;
@@ -124,16 +108,8 @@ static uint64_t read_clocks(struct op_perf_source *source)
 static struct op_error *give_event_times(struct op_perf_source *source,
 					 const struct op_perf_totals *totals, struct op_sink *sink)
 {
-	for (uint32_t i = 0; i < source->base.recording.events.count; i++) {
-		const struct op_event_time *now = &totals->times[i],
-					   *before = &source->reported.times[i];
-		struct op_event_time gained = { now->enabled - before->enabled,
-						now->running - before->running,
-						now->counted - before->counted };
-		source->reported.times[i] = *now;
-		OP_TRY(sink->take(sink, &(struct op_record){ .type = OP_RECORD_EVENT_TIME,
-							     .event_time = { i, gained } }));
-	}
+	for (uint32_t i = 0; i < source->base.recording.events.count; i++)
+		OP_TRY(op_give_event_time(sink, i, totals->times[i], &source->reported.times[i]));
 	return NULL;
 }
 
@@ -160,9 +136,7 @@ static struct op_error *do_upkeep(struct op_perf_source *source, uint64_t now, s
 	}
 	struct op_perf_totals totals = op_perf_events_read(&source->events, recording);
 	OP_TRY(give_event_times(source, &totals, sink));
-	OP_TRY(check_for_new_cpus(source, sink));
-	return source->kernel.has_symbols ? op_live_kernel_refresh(&source->kernel, now, sink) :
-					    NULL;
+	return check_for_new_cpus(source, sink);
 }
 
 static struct op_error *describe_target(struct op_perf_source *source, uint64_t now,
@@ -185,7 +159,7 @@ static struct op_error *describe_target(struct op_perf_source *source, uint64_t 
 static struct op_error *perf_start(struct op_source *base, struct op_sink *sink)
 {
 	struct op_perf_source *source = perf_source_of(base);
-	OP_TRY(op_live_kernel_refresh(&source->kernel, now_of(source), sink));
+	OP_TRY(op_code_watch_start(&source->code, sink));
 	OP_TRY(describe_target(source, now_of(source), sink));
 	uint64_t now = read_clocks(source);
 	source->upkeep_at = now + UPKEEP_INTERVAL;
@@ -235,5 +209,5 @@ const struct op_source_ops op_perf_source_ops = {
 	.open_file = op_live_open_file,
 	.open_path = op_live_open_path,
 	.may_open = op_reader_may_open,
-	.read_symbols = op_kallsyms_extract,
+	.read_symbols = op_live_read_symbols,
 };

@@ -7,6 +7,7 @@
 enum op_record_type {
 	OP_RECORD_SAMPLE,
 	OP_RECORD_MAPPING,
+	OP_RECORD_UNMAPPING, // Kernel code was freed. Only its start and end are given.
 	OP_RECORD_FORK,
 	// The new program's mappings follow, then its interpreter's, then the vdso.
 	OP_RECORD_EXEC,
@@ -18,13 +19,22 @@ enum op_record_type {
 	OP_RECORD_PROGRESS, // All records up to this time have been given.
 };
 
+enum op_interrupt {
+	OP_NO_INTERRUPT,
+	OP_HARDIRQ,
+	OP_SOFTIRQ,
+	OP_INTERRUPT_KINDS,
+};
+
 struct op_sample {
 	uint32_t event, cpu;
 	uint64_t weight;
 	uint64_t address;
 	bool in_kernel;
+	enum op_interrupt interrupt;  // Its work is no task's, and its chain ends where it began.
 	struct op_chain kernel_chain; // The address again, then its callers.
 	bool kernel_chain_is_cut;
+	uint64_t kernel_link; // arm64's link register at the sample, or 0.
 	bool has_user_state;
 	struct op_snapshot user;
 };
@@ -36,9 +46,11 @@ struct op_mapping {
 	const char *path;
 	uint64_t device, inode;
 	uint64_t wall_time; // When it was made, or seen.
+	uint64_t cookie;    // By which the source holds its file, or 0.
 
 	// For kernel code:
 	const char *symbols_name; // Unique to its symbols; NULL if addresses are hidden from us.
+	const char *symbols;	  // In the image store's format; NULL if they have to be read.
 	struct op_build_id build_id;
 };
 
@@ -79,4 +91,17 @@ static inline struct op_error *op_give_tally(struct op_sink *sink, enum op_tally
 {
 	return sink->take(
 		sink, &(struct op_record){ .type = OP_RECORD_TALLY, .tally = { cause, count } });
+}
+
+/** Give what an event has gained since *told, and make that `total`. */
+static inline struct op_error *op_give_event_time(struct op_sink *sink, uint32_t event,
+						  struct op_event_time total,
+						  struct op_event_time *told)
+{
+	struct op_event_time gained = { total.enabled - told->enabled,
+					total.running - told->running,
+					total.counted - told->counted };
+	*told = total;
+	return sink->take(sink, &(struct op_record){ .type = OP_RECORD_EVENT_TIME,
+						     .event_time = { event, gained } });
 }

@@ -2,26 +2,62 @@
 
 #include <inttypes.h>
 
+#include "daemon/source/driver_module.h"
+#include "daemon/source/driver_source.h"
+#include "daemon/source/live_host.h"
 #include "daemon/source/perf_source.h"
 #include "libop/event_plan.h"
 
-struct op_error *op_source_choose(enum op_source_choice choice, const struct op_source_ops **ret)
+struct op_recording op_recording_for(const struct op_source_ops *ops,
+				     const struct op_settings *settings, enum op_scope scope)
+{
+	struct op_recording recording = { .host = op_live_host(),
+					  .scope = scope,
+					  .separation = settings->separation,
+					  .callers = settings->callers };
+	if (settings->callers)
+		recording.stack_bytes =
+			settings->stack_bytes ? settings->stack_bytes : OP_DEFAULT_STACK_BYTES;
+	snprintf(recording.source, sizeof(recording.source), "%s", ops->name);
+	return recording;
+}
+
+// Most machines have no driver, and that is not worth a word here.
+static void pass_over_driver(struct op_error *err, const struct op_notices *notices)
+{
+	if (err->code != ENODEV)
+		op_notify(notices, "warning: %s; using %s instead", err->cause,
+			  op_perf_source_ops.name);
+	op_error_free(err);
+}
+
+struct op_error *op_source_choose(enum op_source_choice choice, const struct op_notices *notices,
+				  const struct op_source_ops **ret)
 {
 	*ret = &op_perf_source_ops;
-	if (choice == OP_SOURCE_DRIVER)
-		return op_error_advise(
-			op_error_new(ENODEV, "the source is set to the oprofile kernel driver, "
-					     "which this release does not have"),
-			"Use perf_event, with: opcontrol --source=auto");
-	return NULL;
+	if (choice == OP_SOURCE_PERF)
+		return NULL;
+	struct op_error *err = op_driver_load();
+	if (!err)
+		*ret = &op_driver_source_ops;
+	else if (choice == OP_SOURCE_AUTO)
+		pass_over_driver(OP_TAKE(err), notices);
+	return err;
 }
 
 struct op_error *op_source_open(const struct op_settings *settings, const struct op_target *target,
 				const struct op_notices *notices, struct op_source **ret)
 {
 	const struct op_source_ops *ops;
-	OP_TRY(op_source_choose(settings->source, &ops));
-	OP_TRY(ops->open(settings, target, notices, ret));
+	OP_TRY(op_source_choose(settings->source, notices, &ops));
+	struct op_error *err = ops->open(settings, target, notices, ret);
+	if (err && err->code == EBUSY && settings->source == OP_SOURCE_AUTO &&
+	    ops == &op_driver_source_ops) {
+		pass_over_driver(err, notices);
+		ops = &op_perf_source_ops;
+		err = ops->open(settings, target, notices, ret);
+	}
+	OP_TRY(err);
 	const struct op_recording *recording = &(*ret)->recording;
 	op_announce_events(&recording->events, ops->name, recording->host.cpu_khz,
 			   recording->callers, notices);

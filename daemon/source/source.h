@@ -40,13 +40,16 @@ struct op_source_ops {
 	struct op_error *(*drain)(struct op_source *source, struct op_sink *sink);
 	/** End sampling, and pass on the rest. */
 	struct op_error *(*stop)(struct op_source *source, struct op_sink *sink);
+	/** No file is needed any more for the records up to `time`. NULL if the source holds none.
+	 */
+	void (*settle)(struct op_source *source, uint64_t time);
 	/** Whether every task of the target has ended. */
 	bool (*is_exhausted)(struct op_source *source);
 	void (*close)(struct op_source *source);
 
 	// The rest may block for ever. They run on other threads, and may outlive the source.
 
-	/** Open the very file, or vdso, that a thread has mapped. */
+	/** Open the very file, or vdso, that a thread has mapped; or what seems a module's file. */
 	enum op_image_fault (*open_file)(const struct op_mapping *mapping, struct op_mapper mapper,
 					 struct op_opened_file *ret);
 	/** Open a regular file by a path of the thread `tid`'s, to read. Gives -1 on failure. */
@@ -56,8 +59,12 @@ struct op_source_ops {
 	struct op_error *(*read_symbols)(const struct op_mapping *mapping, struct op_buffer *out);
 };
 
-/** The source that a choice comes to on this machine. */
-struct op_error *op_source_choose(enum op_source_choice choice, const struct op_source_ops **ret);
+/** What the settings ask of a source, less the events. */
+struct op_recording op_recording_for(const struct op_source_ops *ops,
+				     const struct op_settings *settings, enum op_scope scope);
+/** The source that a choice comes to on this machine. This may load the driver. */
+struct op_error *op_source_choose(enum op_source_choice choice, const struct op_notices *notices,
+				  const struct op_source_ops **ret);
 struct op_error *op_source_open(const struct op_settings *settings, const struct op_target *target,
 				const struct op_notices *notices, struct op_source **ret);
 void op_source_free(struct op_source *source); // Accepts NULL.

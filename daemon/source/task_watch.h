@@ -1,4 +1,4 @@
-// Sits between perf_event and a sink, and fills in from /proc what the records leave out: a
+// Sits between a source and a sink, and fills in from /proc what the records leave out: a
 // process's owner, and whole processes whose records were never seen or were lost.
 #pragma once
 

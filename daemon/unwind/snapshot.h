@@ -23,11 +23,12 @@ struct op_snapshot {
 	struct op_registers registers;
 	const uint8_t *stack; // The bytes from the stack pointer up.
 	size_t stack_size;
-	bool stack_is_full; // The copy ended at its limit, and not at memory that was absent.
+	bool stack_is_full;   // The copy ended at its limit, and not at memory that was absent.
+	uint64_t absent_word; // What the copy holds where memory could not be read, or 0.
 	struct op_chain frame_chain; // The pc, then what the kernel found by frame pointers.
 };
 
-/** Read a word of the stack copy. False if it lies outside. */
+/** Read a word of the stack copy. False if it lies outside, or in a hole. */
 static inline bool op_snapshot_word(const struct op_snapshot *snapshot, uint64_t address,
 				    uint64_t *ret)
 {
@@ -41,5 +42,5 @@ static inline bool op_snapshot_word(const struct op_snapshot *snapshot, uint64_t
 		memcpy(&word, snapshot->stack + at, sizeof(word));
 		*ret = word;
 	}
-	return true;
+	return !snapshot->absent_word || *ret != snapshot->absent_word;
 }

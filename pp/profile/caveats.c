@@ -30,6 +30,21 @@ static void warn_of_cuts(const struct op_profile *profile, const struct op_notic
 			  op_cause_of_cut(worst).remedy);
 }
 
+const char *op_caveat_of_masked_code(const struct op_profile *profile)
+{
+	OP_VECTOR_FOR_EACH(group, &profile->groups) {
+		uint32_t image = op_profile_frame(profile, group->key.stack).image;
+		if (profile->circumstances.lacks_nmi &&
+		    op_image_is_kernel(profile->images.items[image].info.kind))
+			return "samples did not come by NMI, so kernel code that runs with "
+			       "interrupts "
+			       "off is unseen. Its time lands where they are turned on again, as "
+			       "in "
+			       "_raw_spin_unlock_irqrestore and finish_task_switch.";
+	}
+	return NULL;
+}
+
 void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 		     const struct op_notices *notices)
 {
@@ -39,6 +54,9 @@ void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 		op_warn_of_shortfall(&circumstances->coverage, circumstances->tallies, notices);
 	if (uses_stacks)
 		warn_of_cuts(profile, notices);
+	const char *masked = op_caveat_of_masked_code(profile);
+	if (masked)
+		op_notify(notices, "note: %s", masked);
 	const struct op_terms *terms = profile->query.spec->terms;
 	if ((circumstances->newest.separation & (OP_SEPARATE_THREAD | OP_SEPARATE_CPU)) &&
 	    !terms[OP_TAG_TID].count && !terms[OP_TAG_TGID].count && !terms[OP_TAG_CPU].count)

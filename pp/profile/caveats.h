@@ -3,5 +3,7 @@
 
 #include "pp/profile/profile.h"
 
+/** Of kernel samples that did not come by NMI. NULL if the profile has none. */
+const char *op_caveat_of_masked_code(const struct op_profile *profile);
 void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 		     const struct op_notices *notices);

@@ -106,6 +106,7 @@ static void note_segment(struct op_circumstances *circumstances, const struct op
 					    first_wall;
 	circumstances->duration += duration;
 	circumstances->live += segment->is_live;
+	circumstances->lacks_nmi |= !segment->header.recording.by_nmi;
 	circumstances->incomplete += is_incomplete;
 	circumstances->damaged += segment->damaged_bytes > 0;
 	if (segment->damaged_bytes)
@@ -155,6 +156,21 @@ static struct op_error *drop_empty_events(struct op_profile *profile)
 	return NULL;
 }
 
+static uint32_t find_sole_application(const struct op_profile *profile)
+{
+	uint32_t found = 0;
+	OP_VECTOR_FOR_EACH(group, &profile->groups) {
+		const struct op_profile_image *image =
+			&profile->images.items[group->key.application];
+		if (op_image_is_interrupt(&image->info))
+			continue;
+		if (found && found != image->build + 1)
+			return 0;
+		found = image->build + 1;
+	}
+	return found;
+}
+
 struct op_error *op_profile_load(struct op_profile *profile, const struct op_sessions *sessions,
 				 const struct op_query *query, const struct op_notices *notices)
 {
@@ -166,5 +182,6 @@ struct op_error *op_profile_load(struct op_profile *profile, const struct op_ses
 		return op_explain_emptiness(profile);
 	op_warn_of_idle_terms(profile, notices);
 	OP_TRY(drop_empty_events(profile));
+	profile->sole_application = find_sole_application(profile);
 	return op_profile_name_builds(profile);
 }

@@ -5,6 +5,8 @@
 #include "libdb/stack_table.h"
 #include "pp/profile/sessions.h"
 
+#define OP_BPF_IMAGE "[bpf]"
+
 /** One version of one binary, or one region. */
 struct op_profile_image {
 	struct op_image_info info;
@@ -59,6 +61,7 @@ OP_DEFINE_VECTOR(op_profile_events, struct op_profile_event)
 struct op_circumstances {
 	struct op_recording newest; // Its separation is the default view.
 	size_t segments, incomplete, live, damaged;
+	bool lacks_nmi; // Some segment's samples came by ordinary interrupts.
 	uint64_t duration, first_wall, last_wall;
 	uint64_t recorded;
 	uint64_t tallies[OP_TALLIES];
@@ -89,6 +92,7 @@ struct op_profile {
 	struct op_stack_table stacks;
 	struct op_groups groups;
 	struct op_circumstances circumstances;
+	uint32_t sole_application; // Its build plus one, if no other has samples but interrupts.
 
 	struct op_strings strings;
 	struct op_name_map image_ids, build_ids;

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "libop/kernel_names.h"
 #include "libop/settings.h"
 
 bool op_match_number(struct op_spec *spec, enum op_tag tag, uint64_t number)
@@ -29,15 +30,6 @@ static bool matches_glob(const char *glob, const char *name)
 	return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-// The kernel spells a module with underscores, where its file may have dashes.
-static bool names_module(const char *word, const char *module)
-{
-	for (; *module; word++, module++)
-		if (*word != *module && !(*word == '-' && *module == '_'))
-			return false;
-	return !*word || strcmp(word, ".ko") == 0;
-}
-
 static bool term_matches(const struct op_term *term, const struct op_image_info *image)
 {
 	if (matches_glob(term->path, image->path) ||
@@ -49,8 +41,11 @@ static bool term_matches(const struct op_term *term, const struct op_image_info 
 	if (image->kind == OP_IMAGE_KERNEL &&
 	    (strcmp(term->text, "vmlinux") == 0 || strcmp(term->text, "no-vmlinux") == 0))
 		return true;
+	if (image->kind == OP_IMAGE_BPF &&
+	    (strcmp(term->text, OP_BPF_IMAGE) == 0 || strcmp(term->text, "bpf") == 0))
+		return true;
 	return matches_glob(term->text, name) ||
-	       (image->kind == OP_IMAGE_MODULE && names_module(term->text, name));
+	       (image->kind == OP_IMAGE_MODULE && op_names_module(term->text, name));
 }
 
 unsigned int op_match_image(struct op_spec *spec, const struct op_image_info *image)

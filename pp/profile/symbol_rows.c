@@ -1,5 +1,6 @@
 #include "pp/profile/symbol_rows.h"
 
+#include "libop/settings.h"
 #include "pp/profile/selection.h"
 
 void op_symbol_rows_release(struct op_symbol_rows *rows)
@@ -15,8 +16,13 @@ struct op_error *op_symbol_rows_find(struct op_symbol_rows *rows, uint32_t appli
 	OP_TRY(op_resolve(rows->input->resolver, node, &function));
 	uint32_t shown_under =
 		op_shown_application(profile, application, op_profile_frame(profile, node).image);
-	OP_TRY_ALLOC(op_counter_add(
-		&rows->own, op_pack(op_profile_build(profile, shown_under), function), 0, 0, ret));
+	uint32_t build = op_profile_build(profile, shown_under);
+	// One program's table has no column of applications, and scripts count on that. An
+	// interrupt that happens to be sampled must not add one.
+	if (profile->sole_application &&
+	    (profile->circumstances.newest.separation & OP_SEPARATE_KERNEL))
+		build = profile->sole_application - 1;
+	OP_TRY_ALLOC(op_counter_add(&rows->own, op_pack(build, function), 0, 0, ret));
 	return NULL;
 }
 

@@ -41,8 +41,10 @@ static struct op_error *add_stack(struct graph *graph, const struct op_group *gr
 		OP_TRY(op_symbol_rows_find(&graph->rows, application, node, &callee));
 		op_counter_row(&graph->rows.own, callee)[group->key.event] += group->amount.count;
 	}
-	for (uint32_t parent; !op_is_root(parent = op_node_at(&profile->stacks.nodes, node).parent);
-	     node = parent) {
+	for (uint32_t parent;; node = parent) {
+		OP_TRY(op_resolve_caller(graph->rows.input->resolver, node, &parent));
+		if (op_is_root(parent))
+			return NULL;
 		// Arcs into and out of a chosen image tell who uses it, and what it uses.
 		bool shows_caller = is_shown(profile, application, parent);
 		bool shows_arc = profile->query.exclude_dependent ? shows_caller && shows_callee :
@@ -59,7 +61,6 @@ static struct op_error *add_stack(struct graph *graph, const struct op_group *gr
 		knows_callee = shows_arc;
 		shows_callee = shows_caller;
 	}
-	return NULL;
 }
 
 static struct op_error *index_arcs(struct graph *graph)

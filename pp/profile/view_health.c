@@ -1,6 +1,7 @@
 // How far a profile can be trusted: samples taken, lost, cut and unnamed, with causes and remedies.
 #include <inttypes.h>
 
+#include "pp/profile/caveats.h"
 #include "pp/profile/counter.h"
 #include "pp/profile/views.h"
 
@@ -80,6 +81,9 @@ static void add_facts(struct health *health)
 				 "%s had a counter for only %.0f%% of the time", each->event.name,
 				 op_percent(each->time.running, each->time.enabled));
 	}
+	const char *masked = op_caveat_of_masked_code(health->input->profile);
+	if (masked)
+		add_fact(health, "On x86, hardware counters sample by NMI.", "Kernel %s", masked);
 	const struct op_coverage *coverage = &circumstances->coverage;
 	struct op_cause shortfall = op_cause_of_shortfall(circumstances->tallies);
 	if (op_coverage_falls_short(coverage) && !circumstances->damaged)

@@ -71,8 +71,12 @@ static struct op_error *add_group(struct stacker *stacker, const struct op_group
 	const struct op_profile *profile = stacker->input->profile;
 	uint32_t label, stack;
 	stacker->scratch.count = 0;
-	for (uint32_t node = group->key.stack; !op_is_root(node);
-	     node = op_node_at(&profile->stacks.nodes, node).parent) {
+	for (uint32_t node = group->key.stack, caller; !op_is_root(node); node = caller) {
+		OP_TRY(op_resolve_caller(stacker->input->resolver, node, &caller));
+		// An interrupt's root is its application too, and is not said twice.
+		if (op_image_is_interrupt(
+			    &profile->images.items[op_profile_frame(profile, node).image].info))
+			continue;
 		OP_TRY(label_of_node(stacker, node, &label));
 		OP_TRY_ALLOC(push_label(stacker, label));
 	}

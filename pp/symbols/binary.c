@@ -6,10 +6,11 @@
 
 #include "libutil/file.h"
 #include "libutil/map.h"
+#include "pp/symbols/compressed.h"
 
-struct op_binary *op_binary_open(const char *path)
+static struct op_binary *take_file(const char *path, int taken)
 {
-	OP_AUTO_FD int fd = op_open_regular(AT_FDCWD, path);
+	OP_AUTO_FD int fd = taken;
 	struct stat status;
 	OP_AUTO(op_binary) *binary = fd < 0 || fstat(fd, &status) ? NULL : malloc(sizeof(*binary));
 	if (!binary)
@@ -30,6 +31,18 @@ struct op_binary *op_binary_open(const char *path)
 	binary->has_code =
 		!op_elf_any_section(&binary->elf, ".text", &header) || header.sh_type != SHT_NOBITS;
 	return OP_TAKE(binary);
+}
+
+struct op_binary *op_binary_open(const char *path)
+{
+	return take_file(path, op_open_regular(AT_FDCWD, path));
+}
+
+struct op_binary *op_binary_open_module(const char *path)
+{
+	struct op_binary *binary = op_binary_open(path);
+	OP_AUTO_FD int fd = binary ? -1 : op_open_regular(AT_FDCWD, path);
+	return fd < 0 ? binary : take_file(path, op_inflate_file(fd));
 }
 
 void op_binary_free(struct op_binary *binary)
@@ -203,19 +216,40 @@ bool op_binary_find_symbol(const struct op_binary *binary, const char *name, uin
 	return false;
 }
 
+// Asked of a file with no lines, BFD would go looking for debug files by its own rules.
+static bool open_lines(struct op_binary *binary)
+{
+	return binary->has_lines && open_bfd(binary) &&
+	       (binary->symbols || read_table(binary->bfd, false, &binary->symbols) >= 0);
+}
+
+static bool line_at(struct op_binary *binary, asection *section, uint64_t offset, const char **file,
+		    unsigned int *line)
+{
+	const char *function;
+	return bfd_find_nearest_line(binary->bfd, section, binary->symbols, offset, file, &function,
+				     line) &&
+	       *file && *line;
+}
+
 bool op_binary_find_line(struct op_binary *binary, uint64_t address, const char **file,
 			 unsigned int *line)
 {
-	// Asked of a file with no lines, BFD would go looking for debug files by its own rules.
-	if (!binary->has_lines || !open_bfd(binary))
-		return false;
-	for (asection *section = binary->bfd->sections; section; section = section->next) {
+	for (asection *section = open_lines(binary) ? binary->bfd->sections : NULL; section;
+	     section = section->next) {
 		uint64_t offset = address - bfd_section_vma(section);
-		const char *function;
 		if ((bfd_section_flags(section) & SEC_CODE) && offset < bfd_section_size(section))
-			return bfd_find_nearest_line(binary->bfd, section, binary->symbols, offset,
-						     file, &function, line) &&
-			       *file && *line;
+			return line_at(binary, section, offset, file, line);
 	}
 	return false;
+}
+
+bool op_binary_find_line_in(struct op_binary *binary, const char *section, uint64_t offset,
+			    const char **file, unsigned int *line)
+{
+	// Its debug data needs relocating, which BFD does only for architectures that it knows.
+	if (!open_lines(binary) || bfd_get_arch(binary->bfd) == bfd_arch_unknown)
+		return false;
+	asection *found = bfd_get_section_by_name(binary->bfd, section);
+	return found && line_at(binary, found, offset, file, line);
 }

@@ -23,6 +23,8 @@ struct op_binary {
 
 /** NULL, with errno, if it cannot be opened; ENOEXEC if it is not ELF. */
 struct op_binary *op_binary_open(const char *path);
+/** The same for a module, which may be compressed. */
+struct op_binary *op_binary_open_module(const char *path);
 void op_binary_free(struct op_binary *binary); // Accepts NULL.
 OP_DEFINE_AUTO(op_binary)
 
@@ -38,3 +40,6 @@ bool op_binary_find_symbol(const struct op_binary *binary, const char *name, uin
 /** *file lasts until the next call. */
 bool op_binary_find_line(struct op_binary *binary, uint64_t address, const char **file,
 			 unsigned int *line);
+/** The same in a module, whose sections have no addresses. */
+bool op_binary_find_line_in(struct op_binary *binary, const char *section, uint64_t offset,
+			    const char **file, unsigned int *line);

@@ -117,6 +117,25 @@ struct op_error *op_resolve(struct op_resolver *resolver, uint32_t node, uint32_
 	return NULL;
 }
 
+// An exact kernel address among the callers is arm64's link register. In the function itself, it
+// is left over from an earlier call.
+struct op_error *op_resolve_caller(struct op_resolver *resolver, uint32_t node, uint32_t *ret)
+{
+	const struct op_profile *profile = resolver->profile;
+	*ret = op_node_at(&profile->stacks.nodes, node).parent;
+	if (op_is_root(*ret))
+		return NULL;
+	struct op_frame frame = op_profile_frame(profile, *ret);
+	if (frame.is_return || !op_image_is_kernel(profile->images.items[frame.image].info.kind))
+		return NULL;
+	uint32_t callee, caller;
+	OP_TRY(op_resolve(resolver, node, &callee));
+	OP_TRY(op_resolve(resolver, *ret, &caller));
+	if (caller == callee || op_function_at(resolver, caller)->gap)
+		*ret = op_node_at(&profile->stacks.nodes, *ret).parent;
+	return NULL;
+}
+
 const struct op_function *op_function_at(const struct op_resolver *resolver, uint32_t function)
 {
 	return &resolver->functions.items[function];
@@ -125,10 +144,11 @@ const struct op_function *op_function_at(const struct op_resolver *resolver, uin
 struct op_error *op_locate_function(struct op_resolver *resolver, uint32_t function)
 {
 	struct op_function *found = &resolver->functions.items[function];
-	const char *file;
-	if (!found->is_located && !found->gap &&
-	    op_image_symbols_line(&resolver->images.items[found->image], found->address, &file,
-				  &found->line))
+	const char *file = NULL;
+	if (!found->is_located && !found->gap)
+		OP_TRY(op_image_symbols_line(&resolver->images.items[found->image], found->address,
+					     &file, &found->line));
+	if (file)
 		OP_TRY_ALLOC(found->file = op_strings_keep(&resolver->strings, file));
 	found->is_located = true;
 	return NULL;

@@ -28,6 +28,8 @@ OP_DEFINE_AUTO(op_resolver)
 
 /** The function of the frame at a node of the profile's stacks. */
 struct op_error *op_resolve(struct op_resolver *resolver, uint32_t node, uint32_t *ret);
+/** The node of its caller, or a root. That is its parent, unless that frame was no call. */
+struct op_error *op_resolve_caller(struct op_resolver *resolver, uint32_t node, uint32_t *ret);
 /** The pointer lasts until the next op_resolve(); the strings, as long as the resolver. */
 const struct op_function *op_function_at(const struct op_resolver *resolver, uint32_t function);
 /** Find the file and line at which the function starts. */

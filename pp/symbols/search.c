@@ -2,7 +2,9 @@
 
 #include <fts.h>
 
+#include "libdb/image_store.h"
 #include "libdb/layout.h"
+#include "libop/kernel_names.h"
 #include "libop/vmlinux.h"
 #include "libutil/file.h"
 
@@ -124,14 +126,19 @@ static struct op_error *offer_linked(const struct op_search *search,
 	return NULL;
 }
 
+// A new string, or NULL when out of memory.
+static char *packaged_debug_file(const struct op_build_id *build_id)
+{
+	struct op_build_id_text id = op_build_id_text(build_id);
+	return op_format(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
+}
+
 static struct op_error *find_debug_file(const struct op_search *search,
 					const struct op_profile_image *image,
 					struct op_found_files *found)
 {
 	if (image->info.build_id.size) {
-		struct op_build_id_text id = op_build_id_text(&image->info.build_id);
-		OP_AUTO_FREE char *path =
-			op_format(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
+		OP_AUTO_FREE char *path = packaged_debug_file(&image->info.build_id);
 		OP_TRY_ALLOC(path);
 		offer(found, &image->info, path);
 	}
@@ -209,5 +216,49 @@ struct op_error *op_search_vmlinux(const struct op_search *search,
 		op_found_files_release(found);
 	if (!found->code)
 		op_notify_error(search->notices, OP_TAKE(fault));
+	return NULL;
+}
+
+// False if the file is there, and is not of this build.
+static bool offer_module(struct op_found_files *found, const struct op_image_info *info,
+			 const char *path)
+{
+	if (found->code && found->code->has_lines)
+		return true;
+	OP_AUTO(op_binary) *binary = op_binary_open_module(path);
+	if (!binary || !op_build_id_equal(&info->build_id, &binary->elf.build_id))
+		return !binary && access(path, F_OK);
+	if (!found->code || is_richer(binary, found->code)) {
+		op_binary_free(found->code);
+		found->code = OP_TAKE(binary);
+	}
+	return true;
+}
+
+struct op_error *op_search_module(const struct op_search *search,
+				  const struct op_profile_image *image,
+				  struct op_found_files *found)
+{
+	const struct op_image_info *info = &image->info;
+	OP_AUTO_FREE char *name = op_store_name_of_module(&info->build_id);
+	OP_AUTO_FREE char *kept = name ? op_format("%s/%s", image->store, name) : NULL;
+	OP_AUTO_FREE char *packaged = packaged_debug_file(&info->build_id);
+	OP_TRY_ALLOC(kept && packaged);
+	const char *refused = NULL, *module = op_base_name(info->path);
+	OP_VECTOR_FOR_EACH(operand, &search->operands.list)
+		offer_module(found, info, *operand);
+	OP_VECTOR_FOR_EACH(file, &search->files.list)
+		if (strstr(op_base_name(*file), ".ko") &&
+		    op_names_module(op_base_name(*file), module) &&
+		    !offer_module(found, info, *file))
+			refused = *file;
+	if (refused && !found->code)
+		op_notify(
+			search->notices,
+			"warning: %s is damaged, or of another build than the profiled module %s, "
+			"and is not used.",
+			refused, module);
+	offer_module(found, info, packaged);
+	offer_module(found, info, kept);
 	return NULL;
 }

@@ -29,3 +29,7 @@ struct op_error *op_search_image(const struct op_search *search,
 struct op_error *op_search_vmlinux(const struct op_search *search,
 				   const struct op_profile_image *image,
 				   struct op_found_files *found);
+/** For a module. Sets only `code`. A file of its name and of another build costs a warning. */
+struct op_error *op_search_module(const struct op_search *search,
+				  const struct op_profile_image *image,
+				  struct op_found_files *found);

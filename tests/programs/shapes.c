@@ -62,6 +62,34 @@ static SEPARATE void big_frame(void)
 	sink += frame[0];
 }
 
+// Most of its pages are never touched.
+static SEPARATE void sparse_frame(void)
+{
+	volatile char frame[128 * 1024];
+	frame[0] = 1;
+	hot();
+	sink += frame[0];
+}
+
+static inline __attribute__((always_inline)) void brief_work(void)
+{
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 200; clock() < end;)
+		spin();
+}
+
+static SEPARATE void brief(void)
+{
+	brief_work();
+}
+
+static SEPARATE void patient(void)
+{
+	char byte;
+	sink += read(STDIN_FILENO, &byte, 1);
+	hot();
+	sink++;
+}
+
 static SEPARATE void realigned(void)
 {
 	volatile char aligned[64] __attribute__((aligned(64)));
@@ -128,13 +156,38 @@ static SEPARATE void reexecuted(void)
 		execl("/proc/self/exe", "shapes", "reexecuted", NULL);
 }
 
+static inline __attribute__((always_inline)) void call_through(const char *path, void (*work)(void))
+{
+	void *library = dlopen(path, RTLD_NOW);
+	void (*entry)(void (*)(void)) = (void (*)(void (*)(void)))dlsym(library, "entry");
+	entry(work);
+	dlclose(library);
+}
+
 static SEPARATE void plugins(void)
 {
-	for (char **path = arguments; *path; path++) {
-		void *library = dlopen(*path, RTLD_NOW);
-		void (*entry)(void (*)(void)) = (void (*)(void (*)(void)))dlsym(library, "entry");
-		entry(hot);
-		dlclose(library);
+	for (char **path = arguments; *path; path++)
+		call_through(*path, hot);
+}
+
+static SEPARATE void one_part(void)
+{
+	brief_work();
+	sink++;
+}
+
+static SEPARATE void other_part(void)
+{
+	brief_work();
+	sink--;
+}
+
+// Two libraries take turns at one address, each with a callee of its own.
+static SEPARATE void reloading(void)
+{
+	while (clock() < 3 * BUDGET) {
+		call_through(arguments[0], one_part);
+		call_through(arguments[1], other_part);
 	}
 }
 
@@ -180,10 +233,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} shapes[] = {
-		SHAPE(outer),	   SHAPE(recursive), SHAPE(big_frame), SHAPE(realigned),
-		SHAPE(signalled),  SHAPE(threaded),  SHAPE(churning),  SHAPE(forked),
-		SHAPE(reexecuted), SHAPE(plugins),   SHAPE(clocks),    SHAPE(syscalls),
-		SHAPE(generated),
+		SHAPE(outer),	   SHAPE(recursive),	SHAPE(big_frame), SHAPE(realigned),
+		SHAPE(signalled),  SHAPE(threaded),	SHAPE(churning),  SHAPE(forked),
+		SHAPE(reexecuted), SHAPE(plugins),	SHAPE(clocks),	  SHAPE(syscalls),
+		SHAPE(generated),  SHAPE(sparse_frame), SHAPE(brief),	  SHAPE(patient),
+		SHAPE(reloading),
 	};
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof(shapes) / sizeof(shapes[0]); i++) {

@@ -1,12 +1,12 @@
 #include "utils/control/client.h"
 
 #include <poll.h>
-#include <spawn.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "libdb/access.h"
+#include "libutil/child.h"
 #include "libutil/file.h"
 
 #define ANSWER_SECONDS 60
@@ -140,42 +140,22 @@ static struct op_error *error_from_complaint(struct op_buffer *complaint)
 				       "See samples/oprofiled.log in the session directory.");
 }
 
-static int spawn_with_stderr(char *const *argv, int stderr_fd, pid_t *ret)
-{
-	posix_spawn_file_actions_t actions;
-	int code = posix_spawn_file_actions_init(&actions);
-	if (code)
-		return code;
-	code = posix_spawn_file_actions_adddup2(&actions, stderr_fd, STDERR_FILENO);
-	code = code ? code : posix_spawn(ret, argv[0], &actions, NULL, argv, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	return code;
-}
-
 struct op_error *op_daemon_launch(const char *session_dir)
 {
 	OP_AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	int ends[2];
-	if (!self || pipe2(ends, O_CLOEXEC))
+	if (!self)
 		return op_error_advise(op_error_errno("cannot start oprofiled"),
 				       "Check that procfs is mounted on /proc.");
-	OP_AUTO_FD int from_daemon = ends[0];
-	OP_AUTO_FD int daemons_end = ends[1];
 	OP_AUTO_FREE char *program =
 		op_format("%.*soprofiled", (int)(op_base_name(self) - self), self);
 	OP_AUTO_FREE char *where = op_format("--session-dir=%s", session_dir);
 	OP_TRY_ALLOC(program && where);
 
-	pid_t child = 0;
-	errno = spawn_with_stderr((char *const[]){ program, where, "--events=", "--paused", NULL },
-				  daemons_end, &child);
-	if (errno)
-		return op_error_advise(op_error_errno("cannot run %s", program),
-				       "Install oprofile-ng again.");
-	op_close(&daemons_end);
 	// The daemon closes its stderr when it is ready.
 	OP_SCOPED(op_buffer) complaint = { 0 };
-	op_error_free(op_read_all(from_daemon, program, OP_MIB, &complaint));
-	waitpid(child, NULL, 0);
+	OP_TRY(op_error_advise(
+		op_run_child((char *const[]){ program, where, "--events=", "--paused", NULL },
+			     &complaint),
+		"Install oprofile-ng again."));
 	return op_daemon_exists(session_dir) ? NULL : error_from_complaint(&complaint);
 }

@@ -1,8 +1,9 @@
 #include "utils/control/control.h"
 
+#include "daemon/source/driver_module.h"
+#include "daemon/source/driver_source.h"
 #include "daemon/source/live_host.h"
 #include "daemon/source/live_kernel.h"
-#include "daemon/source/source.h"
 #include "libdb/image_store.h"
 #include "libop/daemonrc.h"
 #include "libop/vmlinux.h"
@@ -104,16 +105,20 @@ struct op_error *op_control_save_settings(struct op_control *control)
 
 static void announce_source(const struct op_control *control, const struct op_source_ops *source)
 {
-	if (control->wanted.source == OP_SOURCE_AUTO)
+	if (control->wanted.source == OP_SOURCE_AUTO && source != &op_driver_source_ops)
 		op_notify(control->notices, "no oprofile driver: using %s", source->name);
 }
 
 struct op_error *op_control_init(const struct op_control *control)
 {
+	const struct op_source_ops *ops;
+	OP_TRY(op_source_choose(control->wanted.source, control->notices, &ops));
+	// The driver has answered by now, and a running daemon may be its one reader.
 	OP_AUTO(op_source) *source = NULL;
-	OP_TRY(op_source_open(&control->wanted, &(struct op_target){ .scope = OP_SCOPE_SYSTEM },
-			      NULL, &source));
-	announce_source(control, source->ops);
+	if (ops != &op_driver_source_ops)
+		OP_TRY(ops->open(&control->wanted, &(struct op_target){ .scope = OP_SCOPE_SYSTEM },
+				 NULL, &source));
+	announce_source(control, ops);
 	return NULL;
 }
 
@@ -136,44 +141,18 @@ struct op_error *op_control_status(const struct op_control *control, struct op_d
 }
 
 static struct op_error *send_settings(const struct op_control *control,
+				      const struct op_settings *settings,
 				      struct op_start_request request, struct op_daemon_state *ret)
 {
 	OP_SCOPED(op_buffer) text = { 0 };
-	op_daemonrc_format(&control->wanted, &text);
+	op_daemonrc_format(settings, &text);
 	OP_TRY_ALLOC(!text.failed);
 	struct op_message message = { request.sample ? OP_ASK_START : OP_ASK_CONFIGURE,
 				      { op_buffer_text(&text), request.verbose } };
-	OP_TRY(op_daemon_ask(op_settings_session_dir(&control->wanted), &message, control->notices,
-			     ret));
+	OP_TRY(op_daemon_ask(op_settings_session_dir(settings), &message, control->notices, ret));
 	return ret->exists ? NULL :
 			     op_error_advise(op_error_new(ESRCH, "the daemon ended at once"),
 					     "See samples/oprofiled.log in the session directory.");
-}
-
-struct op_error *op_control_start(struct op_control *control, struct op_start_request request,
-				  bool *launched, struct op_daemon_state *ret)
-{
-	const struct op_source_ops *source;
-	OP_TRY(op_source_choose(control->wanted.source, &source));
-	const char *dir = op_settings_session_dir(&control->wanted);
-	bool existed;
-	*launched = !op_daemon_exists(dir);
-	if (*launched)
-		OP_TRY(op_daemon_launch(dir));
-	OP_AUTO(op_error) *err = send_settings(control, request, ret);
-	if (err && *launched)
-		op_error_free(op_daemon_end(dir, NULL, &existed));
-	OP_TRY(OP_TAKE(err));
-	// Where the timer stands in, the daemon's line about that has named the source.
-	if (*launched && !strstr(ret->description, OP_STANDS_IN_PHRASE))
-		announce_source(control, source);
-	if (!control->has_pending)
-		return NULL;
-	// A daemon stays in its directory, so a new directory has got a new daemon.
-	if (*launched)
-		op_notify_error(control->notices,
-				op_daemon_end(active_dir(control), control->notices, &existed));
-	return make_wanted_active(control);
 }
 
 static struct op_error *ask(const struct op_control *control, enum op_message_kind kind,
@@ -185,6 +164,50 @@ static struct op_error *ask(const struct op_control *control, enum op_message_ki
 			      control->notices, &state);
 	*had_daemon = state.exists;
 	return err;
+}
+
+// A daemon in the old directory must give the driver up first. It goes on if the new one fails.
+static struct op_error *launch(const struct op_control *control, struct op_start_request request,
+			       bool needs_driver, struct op_daemon_state *ret)
+{
+	const char *dir = op_settings_session_dir(&control->wanted);
+	struct op_daemon_state old = { 0 };
+	bool existed;
+	if (needs_driver && control->has_pending)
+		OP_TRY(op_daemon_ask(active_dir(control),
+				     &(struct op_message){ .kind = OP_ASK_STATUS }, NULL, &old));
+	OP_TRY(op_daemon_launch(dir));
+	if (old.is_sampling)
+		op_notify_error(control->notices, ask(control, OP_ASK_STOP, NULL, &existed));
+	struct op_error *err = send_settings(control, &control->wanted, request, ret);
+	if (err)
+		op_error_free(op_daemon_end(dir, NULL, &existed));
+	if (err && old.is_sampling)
+		op_notify_error(control->notices,
+				send_settings(control, &control->active,
+					      (struct op_start_request){ .sample = true }, &old));
+	return err;
+}
+
+struct op_error *op_control_start(struct op_control *control, struct op_start_request request,
+				  bool *launched, struct op_daemon_state *ret)
+{
+	const struct op_source_ops *source;
+	OP_TRY(op_source_choose(control->wanted.source, NULL, &source));
+	bool existed;
+	*launched = !op_daemon_exists(op_settings_session_dir(&control->wanted));
+	OP_TRY(*launched ? launch(control, request, source == &op_driver_source_ops, ret) :
+			   send_settings(control, &control->wanted, request, ret));
+	// Where the timer stands in, the daemon's line about that has named the source.
+	if (*launched && !strstr(ret->description, OP_STANDS_IN_PHRASE))
+		announce_source(control, source);
+	if (!control->has_pending)
+		return NULL;
+	// A daemon stays in its directory, so a new directory has got a new daemon.
+	if (*launched)
+		op_notify_error(control->notices,
+				op_daemon_end(active_dir(control), control->notices, &existed));
+	return make_wanted_active(control);
 }
 
 struct op_error *op_control_dump(const struct op_control *control)
@@ -207,6 +230,12 @@ struct op_error *op_control_stop(const struct op_control *control, bool *had_dae
 struct op_error *op_control_shutdown(const struct op_control *control, bool *had_daemon)
 {
 	return op_daemon_end(active_dir(control), control->notices, had_daemon);
+}
+
+struct op_error *op_control_deinit(const struct op_control *control, bool *had_daemon)
+{
+	OP_TRY(op_control_shutdown(control, had_daemon));
+	return op_driver_unload();
 }
 
 // The daemon's rules of access would take a directory of operf's away from its user.

@@ -23,7 +23,7 @@ struct op_error *op_control_check(const struct op_control *control, enum op_sett
 /** Save the wanted settings. While a daemon runs, they are only pending. */
 struct op_error *op_control_save_settings(struct op_control *control);
 
-/** Make sure that the source can be used. */
+/** Make sure that the source can be used, and load the driver if that is it. */
 struct op_error *op_control_init(const struct op_control *control);
 /** With no daemon, the description is of what a start would use. */
 struct op_error *op_control_status(const struct op_control *control, struct op_daemon_state *ret);
@@ -41,6 +41,7 @@ struct op_error *op_control_dump(const struct op_control *control);
 // These work with no daemon too, and say whether there was one.
 struct op_error *op_control_stop(const struct op_control *control, bool *had_daemon);
 struct op_error *op_control_shutdown(const struct op_control *control, bool *had_daemon);
+struct op_error *op_control_deinit(const struct op_control *control, bool *had_daemon);
 struct op_error *op_control_reset(const struct op_control *control, bool *had_daemon);
 struct op_error *op_control_save_session(const struct op_control *control, const char *name,
 					 bool *had_daemon);

@@ -1,0 +1,55 @@
+#include "daemon/source/kernel_stack.h"
+
+static const struct op_landmark *landmark_at(const struct op_kernel_layout *layout,
+					     uint64_t address)
+{
+	for (size_t i = 0; i < layout->landmark_count; i++)
+		if (op_range_holds(&layout->landmarks[i].range, address))
+			return &layout->landmarks[i];
+	return NULL;
+}
+
+// The innermost interrupt counts, as one may have interrupted another.
+static bool end_at_interrupt(const struct op_kernel_layout *layout, struct op_sample *sample)
+{
+	struct op_chain *chain = &sample->kernel_chain;
+	bool is_leaving = false;
+	for (size_t i = 0; i < chain->count; i++) {
+		uint64_t address = op_chain_at(chain, i) - (i > 0);
+		const struct op_landmark *landmark = landmark_at(layout, address);
+		if (landmark && landmark->kind == OP_LEAVES_INTERRUPT) {
+			is_leaving = true;
+		} else if (landmark && (landmark->kind == OP_SERVES_SOFTIRQ || !is_leaving)) {
+			sample->interrupt =
+				landmark->kind == OP_SERVES_SOFTIRQ ? OP_SOFTIRQ : OP_HARDIRQ;
+			chain->count = i + 1;
+			return true;
+		} else if (op_range_holds(&layout->entry, address)) {
+			is_leaving = false;
+		}
+	}
+	return false;
+}
+
+// The kernel gives up on its own stack in code that has no ORC data. It does so at the interrupted
+// instruction: the sampled one, or the one below an entry frame.
+static bool is_broken(const struct op_address_range *entry, const struct op_chain *chain)
+{
+	if (!entry->end || !chain->count ||
+	    op_range_holds(entry, op_chain_at(chain, chain->count - 1)))
+		return false;
+	return chain->count == 1 || op_range_holds(entry, op_chain_at(chain, chain->count - 2));
+}
+
+void op_examine_kernel_stack(const struct op_kernel_layout *layout, struct op_sample *sample)
+{
+	if (end_at_interrupt(layout, sample))
+		sample->kernel_chain_is_cut = false;
+	else
+		sample->kernel_chain_is_cut |=
+			sample->interrupt || is_broken(&layout->entry, &sample->kernel_chain);
+	if (!sample->interrupt)
+		return;
+	sample->has_user_state = false;
+	sample->user = (struct op_snapshot){ 0 };
+}

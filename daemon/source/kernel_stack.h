@@ -1,0 +1,10 @@
+// Reads from a sample's kernel stack whose work it is, and whether the stack is whole.
+#pragma once
+
+#include "daemon/source/kallsyms.h"
+
+/**
+ * For interrupt work, set the sample's kind of interrupt, and drop what it interrupted. The source
+ * may have set the kind already; the stack's word wins.
+ */
+void op_examine_kernel_stack(const struct op_kernel_layout *layout, struct op_sample *sample);

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "arch.h"
+
+#include <linux/stacktrace.h>
+#include <linux/uaccess.h>
+
+const char *oprofile_arch_cpu_type(void)
+{
+	return "arm/armv8";
+}
+
+bool oprofile_arch_counters_use_nmi(void)
+{
+	return system_uses_irq_prio_masking();
+}
+
+u64 oprofile_arch_raw_event(u64 event, u64 unit_mask)
+{
+	return event; // Its events have no masks.
+}
+
+bool oprofile_arch_had_interrupts_off(struct pt_regs *regs)
+{
+	return !interrupts_enabled(regs);
+}
+
+// No walk from saved registers is exported, so this one starts here, and drops our own frames.
+bool oprofile_arch_kernel_chain(struct pt_regs *regs, u64 *chain, unsigned int *count)
+{
+	unsigned int most = *count, found = stack_trace_save((unsigned long *)chain, most, 0);
+
+	for (unsigned int first = 0; first < found; first++) {
+		if (chain[first] == regs->pc) {
+			*count = found - first;
+			memmove(chain, chain + first, *count * sizeof(*chain));
+			return found < most;
+		}
+	}
+	chain[0] = regs->pc;
+	*count = 1;
+	return false;
+}
+
+u64 oprofile_arch_link_register(struct pt_regs *regs)
+{
+	return regs->regs[30];
+}
+
+// Even a pseudo-NMI is masked in the entry code.
+bool oprofile_arch_has_saved_user(struct pt_regs *regs)
+{
+	return true;
+}
+
+bool oprofile_arch_is_64bit(struct pt_regs *user)
+{
+	return !compat_user_mode(user);
+}
+
+void oprofile_arch_save_registers(struct pt_regs *user, u64 out[OPROFILE_USER_REGISTERS])
+{
+	memcpy(out, user->regs, sizeof(user->regs));
+	out[31] = user->sp;
+	out[32] = user->pc;
+}
+
+unsigned long oprofile_arch_thread_pointer(struct pt_regs *user)
+{
+	return read_sysreg(tpidr_el0);
+}
+
+// Not copy_from_user_nofault(), whose check of the destination takes a lock in some kernels.
+unsigned long oprofile_arch_copy_user(void *to, unsigned long from, unsigned long size)
+{
+	const void __user *source = (const void __user *)from;
+	unsigned long left;
+
+	if (!access_ok(source, size))
+		return size;
+	pagefault_disable();
+	left = raw_copy_from_user(to, source, size);
+	pagefault_enable();
+	return left;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+// One event on one CPU: a hardware counter, through the kernel's counter API, or a timer.
+#ifndef OPROFILE_COUNTER_H
+#define OPROFILE_COUNTER_H
+
+#include <linux/hrtimer.h>
+
+#include "cpu_buffer.h"
+
+struct oprofile_counter {
+	struct oprofile_cpu_buffer *buffer;
+	unsigned int index;
+	bool is_running;
+	struct perf_event *event; // NULL for a timer.
+	struct hrtimer timer;
+	u64 started_at;
+	u64 dither;
+	unsigned int slow_ticks;	   // In a row.
+	struct oprofile_counter_time past; // Up to its last stop.
+};
+
+bool oprofile_has_hardware_counters(void);
+// Whether the settings make sense together. The hardware may still refuse them.
+bool oprofile_counter_is_valid(const struct oprofile_counter_settings *settings);
+
+// On its own CPU, with the buffer and the index set. A timer that `is_lent` ticks from elsewhere.
+int oprofile_counter_start(struct oprofile_counter *counter, int cpu, bool is_lent);
+void oprofile_counter_stop(struct oprofile_counter *counter);
+void oprofile_counter_add_time(const struct oprofile_counter *counter,
+			       struct oprofile_counter_time *sum);
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+// The driver's state, and how runs and their reader come and go.
+#ifndef OPROFILE_DRIVER_H
+#define OPROFILE_DRIVER_H
+
+#include "run.h"
+
+#define OPROFILE_DEFAULT_COUNT 500000
+
+struct oprofile_driver {
+	struct mutex lock; // For the members down to the blank line.
+	struct oprofile_settings settings;
+	struct oprofile_run *run;		    // May be NULL.
+	const struct oprofile_nmi_timer *nmi_timer; // May be NULL.
+	pid_t reader;				    // 0 if there is none.
+	bool is_enabled;
+
+	struct oprofile_stats __percpu *stats;
+	struct oprofile_cookies cookies;
+	struct oprofile_bell bell;
+	bool has_counters;
+	int hotplug_state;
+	struct file_system_type filesystem;
+};
+
+int oprofile_driver_init(struct oprofile_driver *driver);
+void oprofile_driver_release(struct oprofile_driver *driver);
+
+// The rest need the lock.
+
+// Whether a run is under way, though it be paused.
+static inline bool oprofile_driver_is_busy(const struct oprofile_driver *driver)
+{
+	return driver->run && !driver->run->has_ended;
+}
+
+// Start a run, in place of one that has ended; or resume a paused one.
+int oprofile_driver_enable(struct oprofile_driver *driver);
+// With a reader, this pauses the run. With none, it ends it, and its records wait for one.
+void oprofile_driver_disable(struct oprofile_driver *driver);
+// Stop sampling, and free all.
+void oprofile_driver_drop_run(struct oprofile_driver *driver);
+
+#endif

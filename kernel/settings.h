@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+// What the control files of oprofilefs hold. Each is one number.
+#ifndef OPROFILE_SETTINGS_H
+#define OPROFILE_SETTINGS_H
+
+#include <linux/perf_event.h>
+
+#include "stream.h"
+
+struct oprofile_counter_settings {
+	u64 enabled, type, event, count, unit_mask, extra, kernel, user;
+};
+
+struct oprofile_settings {
+	u64 buffer_size, buffer_watershed; // In words.
+	u64 cpu_buffer_size;		   // In samples.
+	u64 backtrace_depth, stack_bytes;
+	u64 cookie_limit;
+	struct oprofile_counter_settings counters[OPROFILE_COUNTERS];
+};
+
+static inline bool oprofile_is_timer(const struct oprofile_counter_settings *counter)
+{
+	return counter->type == PERF_TYPE_SOFTWARE && counter->event == PERF_COUNT_SW_CPU_CLOCK;
+}
+
+#endif
