@@ -107,12 +107,8 @@ static enum op_verdict add_frame(const struct look_up *look_up, bool in_kernel, 
 // tell which, so it is stored as an exact address, for reports to keep or drop.
 static uint64_t doubtful_call(const struct op_sample_context *context)
 {
-	const struct op_sample *sample = &context->record->sample;
-	const struct op_chain *chain = &sample->kernel_chain;
-	const uint64_t instruction_size = 4, signature = ~op_arch_arm64.code_mask;
-	uint64_t link = sample->kernel_link | signature;
-	return sample->kernel_link && chain->count > 1 && link != op_chain_at(chain, 1) &&
-			       op_address_space_find(context->kernel_space, link) ?
+	const uint64_t instruction_size = 4, link = context->record->sample.kernel_link;
+	return link && op_address_space_find(context->kernel_space, link) ?
 		       link - instruction_size :
 		       0;
 }

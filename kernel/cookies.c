@@ -5,7 +5,6 @@
 #include <linux/file.h>
 #include <linux/hash.h>
 #include <linux/slab.h>
-#include <linux/version.h>
 
 // With more cookies than this, searches are spaced out, so as to cost a bounded share of a CPU.
 #define FEW_COOKIES 1024
@@ -22,7 +21,7 @@ struct cookie {
 
 const struct path *oprofile_path_of(struct file *file)
 {
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+#ifdef HAVE_FILE_USER_PATH
 	return file_user_path(file);
 #else
 	return &file->f_path;

@@ -41,9 +41,8 @@ int oprofile_cpu_buffer_allocate(struct oprofile_cpu_buffer *buffer, int cpu)
 		unsigned long largest = settings->stack_bytes + OPROFILE_STACK_SAMPLE_BYTES +
 					(MOST_KERNEL_FRAMES + MOST_USER_FRAMES) * sizeof(u64);
 
-		// Twice, because a record never wraps.
-		size = max_t(unsigned long, settings->cpu_buffer_size *OPROFILE_STACK_SAMPLE_BYTES,
-			     2 * largest);
+		size = settings->cpu_buffer_size * OPROFILE_STACK_SAMPLE_BYTES;
+		size = max(size, 2 * largest); // Twice, because a record never wraps.
 	}
 	init_irq_work(&buffer->wake, wake_reader);
 	err = oprofile_ring_allocate(&buffer->ring, size, cpu);

@@ -2,7 +2,6 @@
 #include "fs.h"
 
 #include <linux/fs_context.h>
-#include <linux/version.h>
 
 #define OPROFILEFS_MAGIC 0x6f70726f
 
@@ -20,7 +19,7 @@ static struct dentry *add_node(struct dentry *parent, const char *name, umode_t 
 	inode->i_mode = mode;
 	inode->i_fop = operations;
 	inode->i_private = data;
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+#ifdef HAVE_INIT_TS
 	simple_inode_init_ts(inode);
 #else
 	inode->i_mtime = current_time(inode);

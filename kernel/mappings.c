@@ -113,8 +113,8 @@ int oprofile_sync_address_space(struct oprofile_sync *sync, struct task_struct *
 	program = file_at(mm, mm->start_code);
 	interpreter = file_at(mm, interpreter_base(mm));
 	for (enum turn turn = PROGRAM; turn < TURNS; turn++) {
-		struct vm_area_struct *vma;
 		VMA_ITERATOR(iterator, mm, 0);
+		struct vm_area_struct *vma;
 
 		for_each_vma(iterator, vma)
 			if (turn_of(vma, program, interpreter) == turn)

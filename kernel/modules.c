@@ -5,7 +5,6 @@
 #include <linux/file.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
-#include <linux/version.h>
 
 #include <asm/syscall.h>
 #include <asm/unistd.h>
@@ -25,7 +24,7 @@ struct layout {
 
 static struct layout layout_of(const struct module *module)
 {
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0)
+#ifdef HAVE_MODULE_MEMORY
 	const struct module_memory *parts = module->mem;
 
 	return (struct layout){ { parts[MOD_TEXT].base, parts[MOD_TEXT].size },

@@ -17,6 +17,10 @@ static bool end_at_interrupt(const struct op_kernel_layout *layout, struct op_sa
 	for (size_t i = 0; i < chain->count; i++) {
 		uint64_t address = op_chain_at(chain, i) - (i > 0);
 		const struct op_landmark *landmark = landmark_at(layout, address);
+		if (!i && landmark)
+			sample->kernel_link = 0;
+		else if (!i && sample->kernel_link)
+			landmark = landmark_at(layout, sample->kernel_link - 1);
 		if (landmark && landmark->kind == OP_LEAVES_INTERRUPT) {
 			is_leaving = true;
 		} else if (landmark && (landmark->kind == OP_SERVES_SOFTIRQ || !is_leaving)) {
@@ -41,8 +45,17 @@ static bool is_broken(const struct op_address_range *entry, const struct op_chai
 	return chain->count == 1 || op_range_holds(entry, op_chain_at(chain, chain->count - 2));
 }
 
+static uint64_t link_beyond_chain(const struct op_sample *sample)
+{
+	// Its top bits may hold a signature.
+	uint64_t link = sample->kernel_link | ~op_arch_arm64.code_mask;
+	const struct op_chain *chain = &sample->kernel_chain;
+	return sample->kernel_link && chain->count > 1 && link != op_chain_at(chain, 1) ? link : 0;
+}
+
 void op_examine_kernel_stack(const struct op_kernel_layout *layout, struct op_sample *sample)
 {
+	sample->kernel_link = link_beyond_chain(sample);
 	if (end_at_interrupt(layout, sample))
 		sample->kernel_chain_is_cut = false;
 	else

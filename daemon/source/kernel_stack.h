@@ -5,6 +5,6 @@
 
 /**
  * For interrupt work, set the sample's kind of interrupt, and drop what it interrupted. The source
- * may have set the kind already; the stack's word wins.
+ * may have set the kind already; the stack's word wins. Clear the link register if it adds nothing.
  */
 void op_examine_kernel_stack(const struct op_kernel_layout *layout, struct op_sample *sample);

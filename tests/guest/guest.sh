@@ -52,7 +52,7 @@ spin() {
 # Under emulation, demo's looks at the clock take a share of their own, so they are left out.
 expect_demo_split() {
 	expect_split 8 '^demo;.*;(parse|render)[ ;]' "$@"
-	share_of '^demo;\[cut\]' '^demo;' 0 1
+	share_of "^demo;$TO_MAIN;(parse|render)" '^demo;.*(parse|render|checksum)' 99 100
 }
 
 has_counters() {

@@ -185,7 +185,7 @@ static SEPARATE void other_part(void)
 // Two libraries take turns at one address, each with a callee of its own.
 static SEPARATE void reloading(void)
 {
-	while (clock() < 3 * BUDGET) {
+	for (int round = 0; round < 100; round++) {
 		call_through(arguments[0], one_part);
 		call_through(arguments[1], other_part);
 	}

@@ -15,9 +15,11 @@ static void HOT(void);
 		took = min3(ktime_get_mono_fast_ns() - took, left, (u64)(longest)*NSEC_PER_MSEC); \
 	}
 
-#define COUNT_UP()                       \
-	for (int i = 0; i < 100000; i++) \
-	barrier()
+static __always_inline void count_up(void)
+{
+	for (int i = 0; i < 100000; i++)
+		barrier();
+}
 
 static noinline void in_softirq_work(struct tasklet_struct *tasklet)
 {
@@ -93,14 +95,14 @@ MODULE_PARM_DESC(linger, "milliseconds to burn while it loads, and again while i
 
 static int __init while_loading(void)
 {
-	BURN(linger, 1, COUNT_UP());
+	BURN(linger, 1, count_up());
 	return 0;
 }
 module_init(while_loading);
 
 static void __exit while_unloading(void)
 {
-	BURN(linger, 1, COUNT_UP());
+	BURN(linger, 1, count_up());
 	tasklet_kill(&tasklet);
 }
 module_exit(while_unloading);

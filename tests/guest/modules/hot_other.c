@@ -4,5 +4,5 @@
 
 static noinline void other_hot(void)
 {
-	COUNT_UP();
+	count_up();
 }
