@@ -152,6 +152,9 @@ static struct op_error *await_copies(struct op_recorder *recorder)
 
 struct op_error *op_recorder_dump(struct op_recorder *recorder)
 {
+	struct op_source *source = recorder->lane.source;
+	if (source->ops->hurry)
+		source->ops->hurry(source);
 	OP_TRY(settle_samples(recorder));
 	OP_TRY(op_journal_flush(recorder->lane.journal, recorder->options.is_durable));
 	return await_copies(recorder);

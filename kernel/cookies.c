@@ -8,7 +8,7 @@
 
 // With more cookies than this, searches are spaced out, so as to cost a bounded share of a CPU.
 #define FEW_COOKIES 1024
-#define PAUSE_FOR_EACH_COOKIE (20 * NSEC_PER_USEC)
+#define PAUSE_FOR_EACH_COOKIE (5 * NSEC_PER_USEC)
 
 struct cookie {
 	struct hlist_node in_bucket;
@@ -163,10 +163,15 @@ void oprofile_cookies_find_orphans(struct oprofile_cookies *cookies)
 {
 	u64 now = ktime_get_ns(), count = READ_ONCE(cookies->count);
 
-	if (count > FEW_COOKIES && now < cookies->next_search)
+	if (count > FEW_COOKIES && now < READ_ONCE(cookies->next_search))
 		return;
-	cookies->next_search = now + count * PAUSE_FOR_EACH_COOKIE;
+	WRITE_ONCE(cookies->next_search, now + count * PAUSE_FOR_EACH_COOKIE);
 	visit_all(cookies, note_if_orphan);
+}
+
+void oprofile_cookies_hurry(struct oprofile_cookies *cookies)
+{
+	WRITE_ONCE(cookies->next_search, 0);
 }
 
 void oprofile_cookies_settle(struct oprofile_cookies *cookies, u64 time)

@@ -32,8 +32,10 @@ u64 oprofile_cookie_for(struct oprofile_cookies *cookies, struct file *file, gfp
 // A new O_PATH descriptor, or -ESTALE.
 int oprofile_cookie_open(struct oprofile_cookies *cookies, u64 id);
 
-// Note which files nothing else holds any more.
+// Note which files nothing else holds any more. With many cookies, it skips most calls,
 void oprofile_cookies_find_orphans(struct oprofile_cookies *cookies);
+// but not the one after this.
+void oprofile_cookies_hurry(struct oprofile_cookies *cookies);
 // Let go of those that were found by `time`.
 void oprofile_cookies_settle(struct oprofile_cookies *cookies, u64 time);
 

@@ -168,7 +168,10 @@ void oprofile_take_sample(struct oprofile_cpu_buffer *buffer, unsigned int count
 		oprofile_count(buffer->stats, OPROFILE_SAMPLE_IDLE);
 		return;
 	}
-	if (settings->backtrace_depth)
+	// A counter that overflows in a virtual machine comes with the registers of KVM's exit.
+	if ((current->flags & PF_VCPU) && !oprofile_is_timer(&settings->counters[counter]))
+		plan.flags = OPROFILE_IN_KERNEL | OPROFILE_IN_GUEST;
+	else if (settings->backtrace_depth)
 		plan_stacks(&plan, settings->stack_bytes);
 	write_sample(buffer, counter, &plan);
 

@@ -135,6 +135,7 @@ static u64 get_dump(struct oprofile_driver *driver)
 
 static int set_dump(struct oprofile_driver *driver, u64 number)
 {
+	oprofile_cookies_hurry(&driver->cookies);
 	oprofile_bell_ring(&driver->bell);
 	return 0;
 }

@@ -102,9 +102,12 @@ static int attach_probe(struct oprofile_probe *probe, const char *function,
 static int before_mapping(struct kretprobe_instance *call, struct pt_regs *regs)
 {
 	const struct vm_area_struct *vma = keep_arguments(call, regs)->object;
-	struct oprofile_hooks *hooks =
-		container_of(get_kretprobe(call), typeof(*hooks), mappings.returns);
+	struct oprofile_hooks *hooks;
+	struct kretprobe *probe = get_kretprobe(call); // NULL if it is being detached.
 
+	if (!probe)
+		return 1;
+	hooks = container_of(probe, typeof(*hooks), mappings.returns);
 	if (!READ_ONCE(hooks->has_seen_mapping))
 		WRITE_ONCE(hooks->has_seen_mapping, true);
 	return !(vma->vm_flags & VM_EXEC);
@@ -112,7 +115,7 @@ static int before_mapping(struct kretprobe_instance *call, struct pt_regs *regs)
 
 static int after_mapping(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	struct kretprobe *probe = get_kretprobe(call); // NULL if it is being detached.
+	struct kretprobe *probe = get_kretprobe(call);
 
 	if (probe)
 		oprofile_sync_mapping(

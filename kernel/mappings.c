@@ -24,6 +24,17 @@ static const char *name_of(struct vm_area_struct *vma, char *room)
 	return vma->vm_start <= mm->start_stack && vma->vm_end >= mm->start_stack ? "[stack]" : "";
 }
 
+static u64 mtime_of(const struct inode *inode)
+{
+#ifdef HAVE_GET_MTIME
+	struct timespec64 time = inode_get_mtime(inode);
+#else
+	struct timespec64 time = inode->i_mtime;
+#endif
+
+	return timespec64_to_ns(&time);
+}
+
 static void describe_file(struct oprofile_sync *sync, struct vm_area_struct *vma,
 			  struct oprofile_mapping *record)
 {
@@ -33,6 +44,8 @@ static void describe_file(struct oprofile_sync *sync, struct vm_area_struct *vma
 	record->inode = inode->i_ino;
 	record->major = MAJOR(inode->i_sb->s_dev);
 	record->minor = MINOR(inode->i_sb->s_dev);
+	record->file_size = i_size_read(file_inode(vma->vm_file));
+	record->file_mtime = mtime_of(file_inode(vma->vm_file));
 	// Holding a device's file would hold up its release.
 	if (S_ISREG(inode->i_mode))
 		record->cookie = oprofile_cookie_for(sync->cookies, vma->vm_file, sync->queue.gfp);

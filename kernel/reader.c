@@ -17,7 +17,11 @@ static void look_ahead(struct oprofile_reader *reader)
 
 	reader->has_event = time <= reader->horizon;
 	reader->samples_until = min(time, reader->horizon);
+	// An exec is many events in a row, and with many CPUs a round of them is costly.
+	if (reader->samples_until < reader->earliest_sample)
+		return;
 	reader->cpu = cpumask_first(cpu_possible_mask);
+	reader->earliest_sample = U64_MAX;
 }
 
 static void begin_pass(struct oprofile_reader *reader)
@@ -31,6 +35,7 @@ static void begin_pass(struct oprofile_reader *reader)
 	oprofile_cookies_find_orphans(reader->sync->cookies);
 	reader->horizon = ktime_get_mono_fast_ns();
 	reader->progress.wall_time = ktime_get_real_ns();
+	reader->earliest_sample = 0;
 	look_ahead(reader);
 }
 
@@ -64,6 +69,8 @@ static const struct oprofile_record *next_record(struct oprofile_reader *reader)
 			reader->its_ring = ring;
 			return sample;
 		}
+		if (sample)
+			reader->earliest_sample = min(reader->earliest_sample, sample->time);
 	}
 	if (!reader->has_event)
 		return make_progress(reader);

@@ -14,7 +14,8 @@ struct oprofile_reader {
 	u64 horizon;	   // Of the pass under way, or 0.
 	u64 samples_until; // The next event's time, or the horizon.
 	bool has_event;
-	unsigned int cpu; // Whose samples are next.
+	unsigned int cpu;    // Whose samples are next.
+	u64 earliest_sample; // Of those that the last round of the CPUs left.
 
 	const struct oprofile_record *record; // The one being copied out, or NULL.
 	u32 copied;

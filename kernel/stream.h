@@ -72,6 +72,7 @@ enum oprofile_sample_flags {
 	OPROFILE_USER_64 = 16, // With one of these two, it has user registers.
 	OPROFILE_USER_32 = 32,
 	OPROFILE_STACK_CUT = 64, // The stack goes on beyond the copy.
+	OPROFILE_IN_GUEST = 128, // In a virtual machine. The address and stacks say nothing.
 };
 
 // Tail: the kernel chain, the user registers, the stack copy padded to 8, and the user chain.
@@ -93,6 +94,7 @@ struct oprofile_mapping {
 	__u64 cookie; // 0 if it has no file, or the table was full.
 	__u64 inode;
 	__u32 major, minor;
+	__u64 file_size, file_mtime; // The time is in nanoseconds since the epoch.
 	__u64 wall_time;
 };
 

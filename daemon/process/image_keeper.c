@@ -107,8 +107,10 @@ static void run_keep(struct op_job *base)
 static void warn(struct op_image_keeper *keeper, const struct op_mapping *mapping,
 		 const char *cause)
 {
-	if (++keeper->failures > MOST_WARNINGS)
+	uint64_t subject = op_hash_string(mapping->path);
+	if (subject == keeper->last_failed || ++keeper->failures > MOST_WARNINGS)
 		return;
+	keeper->last_failed = subject;
 	op_notify(keeper->notices, "warning: %s is not kept with the session: %s. %s",
 		  mapping->path, cause,
 		  mapping->kind == OP_IMAGE_KERNEL ?

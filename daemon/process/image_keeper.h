@@ -13,6 +13,7 @@ struct op_image_keeper {
 	const struct op_notices *notices;
 	struct op_jobs *jobs;
 	unsigned int failures;
+	uint64_t last_failed; // A hash of its path.
 };
 
 /** Keep a file and its separate debug file. Takes `fd`. `tid` is a thread that has it mapped. */

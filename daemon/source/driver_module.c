@@ -30,6 +30,7 @@ static struct driver_path driver_path(const char *name)
 struct op_error *op_driver_get(const char *name, uint64_t *ret)
 {
 	char text[32];
+	*ret = 0;
 	errno = EBADMSG;
 	if (op_read_line(driver_path(name).text, text, sizeof(text)) && op_parse_u64(text, 10, ret))
 		return NULL;

@@ -103,6 +103,11 @@ static void driver_settle(struct op_source *base, uint64_t time)
 	ioctl(base->fd, OPROFILE_SETTLE, &time);
 }
 
+static void driver_hurry(struct op_source *base OP_UNUSED)
+{
+	op_error_free(op_driver_set("dump", 1));
+}
+
 static bool driver_is_exhausted(struct op_source *base OP_UNUSED)
 {
 	return false;
@@ -124,6 +129,7 @@ const struct op_source_ops op_driver_source_ops = {
 	.drain = driver_drain,
 	.stop = driver_stop,
 	.settle = driver_settle,
+	.hurry = driver_hurry,
 	.is_exhausted = driver_is_exhausted,
 	.close = driver_close,
 	.open_file = driver_open_file,

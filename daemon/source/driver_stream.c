@@ -65,7 +65,7 @@ static struct op_error *take_sample(struct op_driver_stream *stream, struct op_c
 	sample->event = stream->event_of_counter[fixed.counter];
 	sample->cpu = fixed.cpu;
 	sample->weight = fixed.period;
-	sample->address = fixed.address;
+	sample->address = fixed.flags & OPROFILE_IN_GUEST ? 0 : fixed.address;
 	sample->in_kernel = fixed.flags & OPROFILE_IN_KERNEL;
 	sample->interrupt = fixed.flags & OPROFILE_IN_HARDIRQ ? OP_HARDIRQ :
 			    fixed.flags & OPROFILE_IN_SOFTIRQ ? OP_SOFTIRQ :
@@ -99,7 +99,9 @@ static struct op_error *take_mapping(struct op_driver_stream *stream, struct op_
 					      .device = makedev(fixed.major, fixed.minor),
 					      .inode = fixed.inode,
 					      .wall_time = fixed.wall_time,
-					      .cookie = fixed.cookie };
+					      .cookie = fixed.cookie,
+					      .file_size = fixed.file_size,
+					      .file_mtime = fixed.file_mtime };
 	op_classify_mapping(&record.mapping, name);
 	return in->overrun ? NULL : op_task_watch_pass(&stream->tasks, &record, sink);
 }

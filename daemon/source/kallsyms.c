@@ -59,9 +59,12 @@ static const struct {
 	{ "irqentry_exit_to_user_mode", NULL, OP_LEAVES_INTERRUPT },
 	{ "raw_irqentry_exit_cond_resched", NULL, OP_LEAVES_INTERRUPT },
 	{ "preempt_schedule_irq", NULL, OP_LEAVES_INTERRUPT },
+	{ "asm_fred_entrypoint_", NULL, OP_STARTS_STACK },
+	{ "ret_from_fork_asm", NULL, OP_STARTS_STACK },
 #else
 	{ "__irqentry_text_start", "__irqentry_text_end", OP_SERVES_HARDIRQ },
 #endif
+	{ "ret_from_fork", NULL, OP_STARTS_STACK },
 	{ "__do_softirq", NULL, OP_SERVES_SOFTIRQ },
 	{ "handle_softirqs", NULL, OP_SERVES_SOFTIRQ },
 };

@@ -17,6 +17,7 @@ enum op_landmark_kind {
 	OP_SERVES_HARDIRQ,
 	OP_SERVES_SOFTIRQ,
 	OP_LEAVES_INTERRUPT, // What it calls is the task's work again: signals, and scheduling.
+	OP_STARTS_STACK,     // Outermost, like the entry code, though it lies elsewhere.
 };
 
 #define OP_MOST_LANDMARKS 48

@@ -23,7 +23,8 @@ static bool end_at_interrupt(const struct op_kernel_layout *layout, struct op_sa
 			landmark = landmark_at(layout, sample->kernel_link - 1);
 		if (landmark && landmark->kind == OP_LEAVES_INTERRUPT) {
 			is_leaving = true;
-		} else if (landmark && (landmark->kind == OP_SERVES_SOFTIRQ || !is_leaving)) {
+		} else if (landmark && (landmark->kind == OP_SERVES_SOFTIRQ ||
+					(landmark->kind == OP_SERVES_HARDIRQ && !is_leaving))) {
 			sample->interrupt =
 				landmark->kind == OP_SERVES_SOFTIRQ ? OP_SOFTIRQ : OP_HARDIRQ;
 			chain->count = i + 1;
@@ -35,14 +36,20 @@ static bool end_at_interrupt(const struct op_kernel_layout *layout, struct op_sa
 	return false;
 }
 
-// The kernel gives up on its own stack in code that has no ORC data. It does so at the interrupted
-// instruction: the sampled one, or the one below an entry frame.
-static bool is_broken(const struct op_address_range *entry, const struct op_chain *chain)
+// The kernel gives up on its own stack, without a word, in code that has no ORC data.
+static bool is_broken(const struct op_kernel_layout *layout, const struct op_sample *sample)
 {
-	if (!entry->end || !chain->count ||
-	    op_range_holds(entry, op_chain_at(chain, chain->count - 1)))
+	const struct op_chain *chain = &sample->kernel_chain;
+	if (!layout->entry.end || !chain->count)
 		return false;
-	return chain->count == 1 || op_range_holds(entry, op_chain_at(chain, chain->count - 2));
+	uint64_t last = op_chain_at(chain, chain->count - 1);
+	const struct op_landmark *landmark = landmark_at(layout, last);
+	if (op_range_holds(&layout->entry, last) || (landmark && landmark->kind == OP_STARTS_STACK))
+		return false;
+	// A stack that came from user mode must lead back to it. Those of the idle tasks start in
+	// many places, so for the rest, look for a break at an interrupted instruction.
+	return sample->has_user_state || chain->count == 1 ||
+	       op_range_holds(&layout->entry, op_chain_at(chain, chain->count - 2));
 }
 
 static uint64_t link_beyond_chain(const struct op_sample *sample)
@@ -59,8 +66,7 @@ void op_examine_kernel_stack(const struct op_kernel_layout *layout, struct op_sa
 	if (end_at_interrupt(layout, sample))
 		sample->kernel_chain_is_cut = false;
 	else
-		sample->kernel_chain_is_cut |=
-			sample->interrupt || is_broken(&layout->entry, &sample->kernel_chain);
+		sample->kernel_chain_is_cut |= sample->interrupt || is_broken(layout, sample);
 	if (!sample->interrupt)
 		return;
 	sample->has_user_state = false;

@@ -9,15 +9,17 @@ enum {
 	FAULT = 130,
 	INTERRUPT = 150,
 	SOFTIRQ = 210,
-	LEAVING = 310
+	LEAVING = 310,
+	FORKED = 410
 };
 
 static const struct op_kernel_layout layout = {
 	.entry = { 100, 200 },
 	.landmarks = { { { 140, 160 }, OP_SERVES_HARDIRQ },
 		       { { 200, 220 }, OP_SERVES_SOFTIRQ },
-		       { { 300, 320 }, OP_LEAVES_INTERRUPT } },
-	.landmark_count = 3,
+		       { { 300, 320 }, OP_LEAVES_INTERRUPT },
+		       { { 400, 420 }, OP_STARTS_STACK } },
+	.landmark_count = 4,
 };
 
 // `chain` ends in 0.
@@ -64,12 +66,20 @@ static void an_interrupt_whose_start_is_not_on_the_stack_is_cut(void **state OP_
 	assert_true(sample.kernel_chain_is_cut);
 }
 
+static void a_stack_that_does_not_lead_back_to_user_mode_is_cut(void **state OP_UNUSED)
+{
+	assert_true(
+		examine(OP_NO_INTERRUPT, (uint64_t[]){ WORK, WORK, WORK, 0 }).kernel_chain_is_cut);
+	expect(OP_NO_INTERRUPT, 3, (uint64_t[]){ WORK, WORK, FORKED, 0 });
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_innermost_interrupt_is_the_root),
 		cmocka_unit_test(faults_and_the_way_back_from_an_interrupt_are_the_tasks),
 		cmocka_unit_test(an_interrupt_whose_start_is_not_on_the_stack_is_cut),
+		cmocka_unit_test(a_stack_that_does_not_lead_back_to_user_mode_is_cut),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

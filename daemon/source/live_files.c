@@ -127,7 +127,8 @@ enum op_image_fault op_live_take_file(int taken, const struct op_mapping *mappin
 	if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return OP_FAULT_GONE;
 	ret->id = op_file_id_of(&status);
-	if (mapping->wall_time && has_changed_since(&ret->id, mapping, BY_MAPPING))
+	if (mapping->file_size &&
+	    (ret->id.size != mapping->file_size || ret->id.mtime != mapping->file_mtime))
 		return OP_FAULT_CHANGED;
 	ret->fd = op_take_fd(&fd);
 	return OP_FAULT_NONE;

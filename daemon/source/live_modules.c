@@ -45,6 +45,14 @@ static void read_details(struct op_module *module, bool is_loading,
 	struct stat status;
 	module->instance = stat(sysfs_path(module->name, "").text, &status) ? 0 : status.st_ino;
 	module->build_id = build_id_of(module->name);
+	// Its size counts its data too. The code has ended by the time that any of that begins.
+	const char *const data[] = { "sections/.note.gnu.build-id",
+				     "sections/.gnu.linkonce.this_module" };
+	for (size_t i = 0; i < OP_COUNT(data); i++) {
+		uint64_t start = read_number(module->name, data[i]);
+		if (op_range_holds(&module->range, start))
+			module->range.end = start;
+	}
 	if (!is_loading)
 		return;
 	module->init.start = read_number(module->name, "sections/.init.text");
@@ -102,15 +110,15 @@ struct op_error *op_give_modules(const struct op_live_kernel *kernel,
 
 struct op_error *op_live_read_symbols(const struct op_mapping *mapping, struct op_buffer *out)
 {
-	OP_TRY(op_kallsyms_extract(mapping, out));
+	OP_AUTO(op_error) *err = op_kallsyms_extract(mapping, out);
 	if (mapping->kind != OP_IMAGE_MODULE)
-		return NULL;
+		return OP_TAKE(err);
 	OP_SCOPED(op_modules) modules = { 0 };
 	OP_TRY(op_live_modules(&modules, &(struct op_modules){ 0 }));
 	OP_VECTOR_FOR_EACH(module, &modules)
 		if ((mapping->offset ? module->init : module->range).start == mapping->start &&
 		    memcmp(&module->build_id, &mapping->build_id, sizeof(module->build_id)) == 0)
-			return NULL;
+			return OP_TAKE(err);
 	return op_error_new(ENODATA, "it was unloaded before its symbols could be read");
 }
 

@@ -5,7 +5,7 @@
 
 struct op_module {
 	char name[64];
-	struct op_address_range range; // It may reach well beyond the code.
+	struct op_address_range range; // It may reach beyond the code.
 	struct op_address_range init;  // Empty once its init function has returned.
 	uint64_t instance;	       // Differs for each load.
 	struct op_build_id build_id;

@@ -45,8 +45,9 @@ struct op_mapping {
 	uint64_t start, end, offset;
 	const char *path;
 	uint64_t device, inode;
-	uint64_t wall_time; // When it was made, or seen.
-	uint64_t cookie;    // By which the source holds its file, or 0.
+	uint64_t wall_time;		// When it was made, or seen.
+	uint64_t cookie;		// By which the source holds its file, or 0.
+	uint64_t file_size, file_mtime; // When it was made. Both are 0 if unknown.
 
 	// For kernel code:
 	const char *symbols_name; // Unique to its symbols; NULL if addresses are hidden from us.

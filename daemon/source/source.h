@@ -43,6 +43,8 @@ struct op_source_ops {
 	/** No file is needed any more for the records up to `time`. NULL if the source holds none.
 	 */
 	void (*settle)(struct op_source *source, uint64_t time);
+	/** Have the next drain find all files that only the source still holds. May be NULL too. */
+	void (*hurry)(struct op_source *source);
 	/** Whether every task of the target has ended. */
 	bool (*is_exhausted)(struct op_source *source);
 	void (*close)(struct op_source *source);

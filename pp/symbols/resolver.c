@@ -2,6 +2,8 @@
 
 #include <libiberty/demangle.h>
 
+#define TRACING_ROOM 12
+
 struct function_key {
 	const struct op_build *build;
 	uint64_t address;
@@ -89,6 +91,7 @@ static struct op_error *find_function(struct op_resolver *resolver, struct op_fr
 		.build = &profile->builds.items[op_profile_build(profile, frame.image)],
 		.image = frame.image,
 		.address = symbol ? symbol->address : 0,
+		.size = symbol ? symbol->end - symbol->address : 0,
 	};
 	struct function_key key = { function.build,
 				    symbol ? symbol->address - symbols->text_start : 0,
@@ -145,9 +148,12 @@ struct op_error *op_locate_function(struct op_resolver *resolver, uint32_t funct
 {
 	struct op_function *found = &resolver->functions.items[function];
 	const char *file = NULL;
-	if (!found->is_located && !found->gap)
-		OP_TRY(op_image_symbols_line(&resolver->images.items[found->image], found->address,
-					     &file, &found->line));
+	struct op_image_symbols *symbols = &resolver->images.items[found->image];
+	// An arm64 kernel's functions begin with room for tracing, which has no line.
+	for (uint64_t at = 0; !found->is_located && !found->gap && !file &&
+			      at <= (symbols->is_kernel ? TRACING_ROOM : 0) && at < found->size;
+	     at += 4)
+		OP_TRY(op_image_symbols_line(symbols, found->address + at, &file, &found->line));
 	if (file)
 		OP_TRY_ALLOC(found->file = op_strings_keep(&resolver->strings, file));
 	found->is_located = true;

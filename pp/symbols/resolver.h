@@ -10,7 +10,7 @@ struct op_function {
 	enum op_gap gap;
 	const struct op_build *build;
 	uint32_t image;
-	uint64_t address;
+	uint64_t address, size;
 
 	// Filled by op_locate_function().
 	bool is_located;

@@ -3,9 +3,11 @@
 
 # shellcheck source=tests/lib.sh
 . "${srcdir:?}/tests/lib.sh"
-[ -e /init ] && [ -d /programs ] || fail "this test loads modules; start it with tests/guest/run"
+[[ -e /init && -d /programs ]] || fail "this test loads modules; start it with tests/guest/run"
 PATH=/programs:$PATH
 readonly FS=/dev/oprofile
+# shellcheck disable=SC2034
+INSTALLED=/lib/modules/$(uname -r)
 
 as_nobody() {
 	su nobody -c "PATH=$PATH; $*"
@@ -50,6 +52,7 @@ spin() {
 }
 
 # Under emulation, demo's looks at the clock take a share of their own, so they are left out.
+# shellcheck disable=SC2120
 expect_demo_split() {
 	expect_split 8 '^demo;.*;(parse|render)[ ;]' "$@"
 	share_of "^demo;$TO_MAIN;(parse|render)" '^demo;.*(parse|render|checksum)' 99 100

@@ -222,6 +222,18 @@ static SEPARATE void generated(void)
 		((void (*)(long))code)(1000000);
 }
 
+// Maps a file as code many times, each through a descriptor of its own.
+static SEPARATE void hoarding(void)
+{
+	for (int i = 0; i < 20000; i++) {
+		int fd = open("/proc/self/exe", O_RDONLY);
+		sink += mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) != MAP_FAILED;
+		close(fd);
+	}
+	sink += write(STDOUT_FILENO, "\n", 1);
+	pause();
+}
+
 #define SHAPE(name)         \
 	{                   \
 #name, name \
@@ -237,7 +249,7 @@ int main(int argc, char **argv)
 		SHAPE(signalled),  SHAPE(threaded),	SHAPE(churning),  SHAPE(forked),
 		SHAPE(reexecuted), SHAPE(plugins),	SHAPE(clocks),	  SHAPE(syscalls),
 		SHAPE(generated),  SHAPE(sparse_frame), SHAPE(brief),	  SHAPE(patient),
-		SHAPE(reloading),
+		SHAPE(reloading),  SHAPE(hoarding),
 	};
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof(shapes) / sizeof(shapes[0]); i++) {
