@@ -36,6 +36,19 @@ static bool end_at_interrupt(const struct op_kernel_layout *layout, struct op_sa
 	return false;
 }
 
+// The source knows of an interrupt a little before, and after, its handler is on the stack.
+static bool end_at_entry(const struct op_kernel_layout *layout, struct op_sample *sample)
+{
+	struct op_chain *chain = &sample->kernel_chain;
+	for (size_t i = 0; sample->interrupt == OP_HARDIRQ && i < chain->count; i++) {
+		if (op_range_holds(&layout->entry, op_chain_at(chain, i))) {
+			chain->count = i + 1;
+			return true;
+		}
+	}
+	return false;
+}
+
 // The kernel gives up on its own stack, without a word, in code that has no ORC data.
 static bool is_broken(const struct op_kernel_layout *layout, const struct op_sample *sample)
 {
@@ -63,7 +76,7 @@ static uint64_t link_beyond_chain(const struct op_sample *sample)
 void op_examine_kernel_stack(const struct op_kernel_layout *layout, struct op_sample *sample)
 {
 	sample->kernel_link = link_beyond_chain(sample);
-	if (end_at_interrupt(layout, sample))
+	if (end_at_interrupt(layout, sample) || end_at_entry(layout, sample))
 		sample->kernel_chain_is_cut = false;
 	else
 		sample->kernel_chain_is_cut |= sample->interrupt || is_broken(layout, sample);

@@ -59,11 +59,14 @@ static void faults_and_the_way_back_from_an_interrupt_are_the_tasks(void **state
 	expect(OP_HARDIRQ, 4, (uint64_t[]){ LEAVING, FAULT, WORK, INTERRUPT, 0 });
 }
 
-static void an_interrupt_whose_start_is_not_on_the_stack_is_cut(void **state OP_UNUSED)
+static void without_its_handler_an_interrupt_ends_at_an_entry_or_is_cut(void **state OP_UNUSED)
 {
 	struct op_sample sample = examine(OP_SOFTIRQ, (uint64_t[]){ WORK, WORK, 0 });
 	assert_int_equal(sample.interrupt, OP_SOFTIRQ);
 	assert_true(sample.kernel_chain_is_cut);
+	sample = examine(OP_HARDIRQ, (uint64_t[]){ WORK, FAULT, WORK, SYSCALL, 0 });
+	assert_int_equal(sample.kernel_chain.count, 2);
+	assert_false(sample.kernel_chain_is_cut);
 }
 
 static void a_stack_that_does_not_lead_back_to_user_mode_is_cut(void **state OP_UNUSED)
@@ -78,7 +81,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_innermost_interrupt_is_the_root),
 		cmocka_unit_test(faults_and_the_way_back_from_an_interrupt_are_the_tasks),
-		cmocka_unit_test(an_interrupt_whose_start_is_not_on_the_stack_is_cut),
+		cmocka_unit_test(without_its_handler_an_interrupt_ends_at_an_entry_or_is_cut),
 		cmocka_unit_test(a_stack_that_does_not_lead_back_to_user_mode_is_cut),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
