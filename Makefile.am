@@ -7,7 +7,7 @@ bin_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
 unit_tests =
-EXTRA_DIST = README.md setup events/names.def
+EXTRA_DIST = README.md setup events
 
 # What each layer links: itself and the layers below it, so that a wrong dependency fails the build.
 util_libs = libutil/libutil.a $(POPT_LIBS)

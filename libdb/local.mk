@@ -10,6 +10,8 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/image_store.c %D%/image_store.h \
 	%D%/layout.h \
 	%D%/model.h \
+	%D%/original_file.c %D%/original_file.h \
+	%D%/original_name.c %D%/original_name.h \
 	%D%/segment_reader.c %D%/segment_reader.h \
 	%D%/segment_writer.c %D%/segment_writer.h \
 	%D%/session_changes.c \
