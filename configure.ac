@@ -33,6 +33,12 @@ AC_CHECK_LIB([iberty], [cplus_demangle], [:],
 AC_CHECK_LIB([bfd], [bfd_fdopenr], [AC_SUBST([BFD_LIBS], ["-lbfd -liberty"])],
 	     [AC_MSG_ERROR([libbfd is missing; ./setup install gets it, or names its package])],
 	     [-liberty])
+AC_CHECK_LIB([opcodes], [disassemble_free_target], [AC_SUBST([OPCODES_LIBS], [-lopcodes])],
+	     [AC_MSG_ERROR([libopcodes is missing; ./setup install gets it, or names its package])],
+	     [$BFD_LIBS])
+AC_CHECK_TYPE([fprintf_styled_ftype], [],
+	      [AC_MSG_ERROR([dis-asm.h is missing or too old; install binutils 2.39 or later, with its headers])],
+	      [[#include <dis-asm.h>]])
 
 AC_ARG_WITH([linux], [AS_HELP_STRING([--with-linux@<:@=HEADERS@:>@],
 				     [build the driver for these kernel headers, or the running kernel's])],
