@@ -5,6 +5,8 @@
 #define OP_IMAGES_DIR "images"
 #define OP_CURRENT_SESSION "current"
 #define OP_PREVIOUS_SESSION "previous"
+// In a session of the original's: its counts of lost samples.
+#define OP_STATS_DIR "stats"
 #define OP_SEGMENT_SUFFIX ".seg"
 // After an image's store name: its separate debug file.
 #define OP_DEBUG_SUFFIX ".debug"

@@ -12,6 +12,7 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/model.h \
 	%D%/original_file.c %D%/original_file.h \
 	%D%/original_name.c %D%/original_name.h \
+	%D%/original_stats.c %D%/original_stats.h \
 	%D%/segment_reader.c %D%/segment_reader.h \
 	%D%/segment_writer.c %D%/segment_writer.h \
 	%D%/session_changes.c \

@@ -182,6 +182,9 @@ enum op_scope {
 	OP_SCOPE_PROCESSES = 2,
 };
 
+// The source of an import whose frames are bare names.
+#define OP_FOLDED_SOURCE "folded stacks"
+
 /** How a recording was made. */
 struct op_recording {
 	struct op_host host;

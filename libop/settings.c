@@ -26,8 +26,8 @@ const char *op_source_choice_name(enum op_source_choice choice)
 	return source_names[choice];
 }
 
-static struct op_error *find_word(const char *what, const char *text, const char *const *words,
-				  unsigned int *ret)
+struct op_error *op_parse_word(const char *what, const char *text, const char *const *words,
+			       unsigned int *ret)
 {
 	OP_SCOPED(op_buffer) known = { 0 };
 	for (*ret = 0; words[*ret]; ++*ret) {
@@ -46,16 +46,16 @@ struct op_error *op_parse_word_list(const char *what, const char *list, const ch
 	OP_TRY_ALLOC(op_strings_split(&items, list));
 	unsigned int index;
 	if (!items.list.count)
-		return find_word(what, list, words, &index);
+		return op_parse_word(what, list, words, &index);
 	*ret = 0;
 	OP_VECTOR_FOR_EACH(item, &items.list) {
-		OP_TRY(find_word(what, *item, words, &index));
+		OP_TRY(op_parse_word(what, *item, words, &index));
 		*ret |= 1U << index;
 	}
 	return NULL;
 }
 
-static struct op_error *set_separation(struct op_settings *settings, const char *list)
+struct op_error *op_parse_separation(const char *list, unsigned int *ret)
 {
 	// The first four are in the order of enum op_separation.
 	static const char *const words[] = { "lib",	"kernel", "thread", "cpu",
@@ -63,9 +63,9 @@ static struct op_error *set_separation(struct op_settings *settings, const char 
 	const unsigned int every = 15, library = 1U << 4, all = 1U << 5;
 	unsigned int named = 0;
 	OP_TRY(op_parse_word_list("the separation", list, words, &named));
-	settings->separation = named & all ? every : named & every;
+	*ret = named & all ? every : named & every;
 	if (named & (library | OP_SEPARATE_KERNEL))
-		settings->separation |= OP_SEPARATE_LIB;
+		*ret |= OP_SEPARATE_LIB;
 	return NULL;
 }
 
@@ -131,7 +131,7 @@ struct op_error *op_settings_set(struct op_settings *settings, enum op_setting w
 	case OP_SET_EVENT:
 		return op_event_specs_add(&settings->events, value);
 	case OP_SET_SEPARATE:
-		return set_separation(settings, value);
+		return op_parse_separation(value, &settings->separation);
 	case OP_SET_VMLINUX:
 		if (strcasecmp(value, "none") != 0)
 			return set_path("the vmlinux file", value, &settings->vmlinux);
@@ -155,7 +155,7 @@ struct op_error *op_settings_set(struct op_settings *settings, enum op_setting w
 	case OP_SET_KERNEL_RANGE:
 		return set_kernel_range(settings, value);
 	case OP_SET_SOURCE:
-		OP_TRY(find_word("the source", value, source_names, &index));
+		OP_TRY(op_parse_word("the source", value, source_names, &index));
 		settings->source = index;
 		return NULL;
 	case OP_SET_STACK_BYTES:

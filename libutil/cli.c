@@ -4,6 +4,7 @@
 #include <locale.h>
 
 #include "config.h"
+#include "libutil/nearest.h"
 #include "libutil/printable.h"
 
 // The one option that `name` spells or starts, or NULL. *matches counts the candidates.
@@ -94,6 +95,53 @@ static void answer(struct op_cli *cli, poptContext popt, int request, const char
 	cli->answered = true;
 }
 
+static bool is_bundle(const struct poptOption *options, const char *letters)
+{
+	for (; *letters; letters++) {
+		const struct poptOption *option = options;
+		while (option->longName && option->shortName != *letters)
+			option++;
+		if (!option->longName || takes_value(option))
+			return option->longName;
+	}
+	return true;
+}
+
+static void guess_option(const struct op_cli *cli, const char *word, struct op_buffer *out)
+{
+	OP_AUTO_FREE char *typed =
+		strndup(word + strspn(word, "-"), strcspn(word + strspn(word, "-"), "="));
+	if (!typed)
+		return;
+	char *one = word[1] == '-' ? NULL : strchr(typed, '1');
+	if (one) {
+		*one = 'l';
+		if (is_bundle(cli->options, typed))
+			op_buffer_printf(out, "-%s, with the letter l", typed);
+		return;
+	}
+	for (const struct op_slip *slip = cli->slips; slip && slip->typed; slip++)
+		if (strcmp(slip->typed, typed) == 0)
+			op_buffer_printf(out, "%s", slip->meant);
+	struct op_nearest nearest = { .typed = typed };
+	for (const struct poptOption *option = cli->options; option->longName; option++)
+		op_nearest_offer(&nearest, option->longName, option->longName);
+	op_nearest_keep_slips(&nearest);
+	if (!out->size)
+		op_nearest_list(&nearest, "--", out);
+}
+
+static struct op_error *refuse_option(const struct op_cli *cli, const char *word, int why)
+{
+	OP_SCOPED(op_buffer) guess = { 0 };
+	if (why == POPT_ERROR_BADOPT)
+		guess_option(cli, word, &guess);
+	return op_error_advise(op_error_new(EINVAL, "%s: %s", word, poptStrerror(why)),
+			       "%s%s%s`%s --help` lists the options.",
+			       guess.size ? "Did you mean " : "", op_buffer_text(&guess),
+			       guess.size ? "? " : "", cli->program);
+}
+
 static struct op_error *take_options(struct op_cli *cli, poptContext popt, const char *argv0)
 {
 	int val;
@@ -109,9 +157,7 @@ static struct op_error *take_options(struct op_cli *cli, poptContext popt, const
 		OP_TRY(cli->take(cli->context, option, value));
 	}
 	if (val < -1)
-		return op_error_advise(
-			op_error_new(EINVAL, "%s: %s", poptBadOption(popt, 0), poptStrerror(val)),
-			"`%s --help` lists the options.", cli->program);
+		return refuse_option(cli, poptBadOption(popt, 0), val);
 	for (const char *operand; (operand = poptGetArg(popt));)
 		OP_TRY_ALLOC(op_strings_add(&cli->operands, operand));
 	return NULL;
@@ -134,6 +180,8 @@ struct op_error *op_cli_parse(struct op_cli *cli, int argc, const char **argv)
 	fill_closed_streams();
 
 	const char *argv0 = argc ? argv[0] : cli->program;
+	for (int at = 0; at < argc; at++)
+		op_buffer_printf(&cli->command_line, "%s ", argv[at]);
 	OP_SCOPED(op_strings) words = { 0 };
 	if (cli->like_getopt) {
 		OP_TRY_ALLOC(op_strings_add(&words, argv0));
@@ -153,6 +201,7 @@ struct op_error *op_cli_parse(struct op_cli *cli, int argc, const char **argv)
 void op_cli_release(struct op_cli *cli)
 {
 	op_strings_release(&cli->operands);
+	op_buffer_release(&cli->command_line);
 }
 
 static void say_on_stderr(void *prefix, const char *line)

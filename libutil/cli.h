@@ -4,6 +4,7 @@
 
 #include <popt.h>
 
+#include "libutil/buffer.h"
 #include "libutil/notice.h"
 #include "libutil/text.h"
 
@@ -23,6 +24,11 @@ enum {
 		"version", 'v', POPT_ARG_NONE, NULL, OP_CLI_VERSION, "show the version", NULL \
 	}
 
+/** A long option that people type for another, without its dashes. */
+struct op_slip {
+	const char *typed, *meant;
+};
+
 struct op_cli {
 	const char *program;
 	const char *synopsis; // What follows the program's name in the help.
@@ -31,10 +37,12 @@ struct op_cli {
 	 * has none. */
 	struct op_error *(*take)(void *context, const struct poptOption *option, const char *value);
 	void *context;
+	const struct op_slip *slips; // Ends in a zeroed one. May be NULL.
 	bool like_getopt; // Options end at the first operand, and long names may be shortened.
 	bool help_on_stderr;
 
-	struct op_strings operands; // Filled by op_cli_parse().
+	struct op_strings operands;    // Filled by op_cli_parse().
+	struct op_buffer command_line; // Likewise: each word, and a space.
 	bool answered; // Help or the version was printed, so there is nothing more to do.
 };
 

@@ -12,7 +12,9 @@ noinst_LIBRARIES += %D%/libutil.a
 	%D%/hash.h \
 	%D%/jobs.c %D%/jobs.h \
 	%D%/map.h \
+	%D%/nearest.c %D%/nearest.h \
 	%D%/notice.c %D%/notice.h \
+	%D%/output_tree.c %D%/output_tree.h \
 	%D%/printable.c %D%/printable.h \
 	%D%/signals.c %D%/signals.h \
 	%D%/testing.h \

@@ -6,6 +6,7 @@
 enum op_unprintable {
 	OP_ESCAPE_AS_HEX,     // Each byte of a control or invalid character becomes \xNN.
 	OP_REPLACE_IN_FOLDED, // Such a character, or a semicolon, becomes an underscore.
+	OP_ESCAPE_FOR_XML,    // As the first, and markup becomes entities.
 };
 
 /** Write `text`, read by LC_CTYPE, and give the number of bytes written. */

@@ -1,32 +1,64 @@
 noinst_LIBRARIES += %D%/libpp.a
 %C%_libpp_a_SOURCES = \
+	%D%/options.c %D%/options.h \
+	%D%/report_plan.c %D%/report_plan.h \
 	%D%/report_run.c %D%/report_run.h \
+	%D%/subject.c %D%/subject.h \
 	%D%/format/folded.c \
+	%D%/format/header.c %D%/format/header.h \
 	%D%/format/text.c \
 	%D%/format/writer.c %D%/format/writer.h \
+	%D%/format/xml.c \
 	%D%/profile/caveats.c %D%/profile/caveats.h \
+	%D%/profile/columns.c %D%/profile/columns.h \
+	%D%/profile/comparison.c %D%/profile/comparison.h \
 	%D%/profile/counter.c %D%/profile/counter.h \
 	%D%/profile/emptiness.c %D%/profile/emptiness.h \
+	%D%/profile/function_names.c %D%/profile/function_names.h \
+	%D%/profile/graph.c %D%/profile/graph.h \
 	%D%/profile/grouper.c %D%/profile/grouper.h \
 	%D%/profile/images.c %D%/profile/images.h \
+	%D%/profile/name_filter.c %D%/profile/name_filter.h \
+	%D%/profile/original.c %D%/profile/original.h \
+	%D%/profile/owners.c %D%/profile/owners.h \
+	%D%/profile/pairing.c %D%/profile/pairing.h \
 	%D%/profile/profile.c %D%/profile/profile.h \
+	%D%/profile/ranking.c %D%/profile/ranking.h \
 	%D%/profile/report.h \
 	%D%/profile/selection.c %D%/profile/selection.h \
 	%D%/profile/sessions.c %D%/profile/sessions.h \
 	%D%/profile/spec.c %D%/profile/spec.h \
+	%D%/profile/spec_sides.c \
+	%D%/profile/stack_filter.c %D%/profile/stack_filter.h \
 	%D%/profile/symbol_rows.c %D%/profile/symbol_rows.h \
-	%D%/profile/view_call_graph.c \
 	%D%/profile/view_health.c \
+	%D%/profile/view_outline.c \
 	%D%/profile/view_stacks.c \
 	%D%/profile/view_summary.c \
 	%D%/profile/view_symbols.c \
+	%D%/profile/view_tree.c \
 	%D%/profile/views.h \
 	%D%/symbols/binary.c %D%/symbols/binary.h \
+	%D%/symbols/clone_suffix.c %D%/symbols/clone_suffix.h \
 	%D%/symbols/compressed.c %D%/symbols/compressed.h \
+	%D%/symbols/debug_data.c %D%/symbols/debug_data.h \
+	%D%/symbols/demangle.c %D%/symbols/demangle.h \
+	%D%/symbols/demangle_java.c %D%/symbols/demangle_java.h \
+	%D%/symbols/demangle_smart.c %D%/symbols/demangle_smart.h \
+	%D%/symbols/die_index.c %D%/symbols/die_index.h \
+	%D%/symbols/disassembler.c %D%/symbols/disassembler.h \
+	%D%/symbols/fit.c %D%/symbols/fit.h \
+	%D%/symbols/gap.c %D%/symbols/gap.h \
 	%D%/symbols/image_symbols.c %D%/symbols/image_symbols.h \
+	%D%/symbols/inline_data.c %D%/symbols/inline_data.h \
 	%D%/symbols/module_layout.c %D%/symbols/module_layout.h \
+	%D%/symbols/objdump_params.c %D%/symbols/objdump_params.h \
+	%D%/symbols/relocations.c %D%/symbols/relocations.h \
 	%D%/symbols/resolver.c %D%/symbols/resolver.h \
 	%D%/symbols/search.c %D%/symbols/search.h \
+	%D%/symbols/search_original.c %D%/symbols/search_original.h \
+	%D%/symbols/std_types.c %D%/symbols/std_types.h \
+	%D%/symbols/symbol_loader.c %D%/symbols/symbol_loader.h \
 	%D%/symbols/symbol_table.c %D%/symbols/symbol_table.h
 
 bin_PROGRAMS += bin/opreport
@@ -36,6 +68,12 @@ bin_opreport_LDADD = $(pp_libs)
 
 unit_tests += \
 	%D%/profile/profile_test \
+	%D%/symbols/demangle_test \
+	%D%/symbols/disassembler_test \
+	%D%/symbols/objdump_params_test \
 	%D%/symbols/symbol_table_test
 %C%_profile_profile_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
+%C%_symbols_demangle_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
+%C%_symbols_disassembler_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
+%C%_symbols_objdump_params_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
 %C%_symbols_symbol_table_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)

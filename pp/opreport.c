@@ -1,96 +1,116 @@
 // opreport: reports on sessions.
-#include <strings.h>
-
-#include "libutil/cli.h"
-#include "libutil/file.h"
+#include "libop/settings.h"
 #include "pp/report_run.h"
 
 #define PROGRAM "opreport"
 
 enum {
-	OPTION_SESSION_DIR = 1,
-	OPTION_IMAGE_PATH,
-	OPTION_THRESHOLD,
-	OPTION_DEMANGLE,
+	OPTION_SORT = OP_OWN_OPTIONS,
+	OPTION_BY,
+	OPTION_SEPARATE,
 	OPTION_FORMAT,
 	OPTION_OUTPUT,
 };
 
-static struct op_error *parse_threshold(const char *text, double *ret)
+static struct op_error *add_sort_keys(struct op_view_options *view, const char *list)
 {
-	char *end;
-	*ret = strtod(text, &end);
-	if (end != text && !end[strspn(end, "% \r")] && *ret >= 0 && *ret <= 100)
-		return NULL;
-	return op_error_advise(op_error_new(EINVAL, "the threshold cannot be \"%s\"", text),
-			       "Give a percentage from 0 to 100, as in 0.5.");
+	static const char *const names[] = { "sample", "image", "app-name", "symbol",
+					     "debug",  "vma",	NULL };
+	OP_SCOPED(op_strings) words = { 0 };
+	unsigned int key;
+	OP_TRY(op_parse_word_list("--sort", list, names, &key));
+	OP_TRY_ALLOC(op_strings_split(&words, list));
+	OP_VECTOR_FOR_EACH(word, &words.list) {
+		OP_TRY(op_parse_word("--sort", *word, names, &key));
+		if (!op_sorts_by(view, key))
+			view->sort_keys[view->sort_key_count++] = key;
+	}
+	return NULL;
 }
 
 static struct op_error *take_option(void *context, const struct poptOption *option,
 				    const char *value)
 {
 	struct op_report_options *options = context;
+	unsigned int index;
 	switch (option->val) {
-	case OPTION_THRESHOLD:
-		return parse_threshold(value, &options->threshold);
-	case OPTION_DEMANGLE:
-		options->keeps_mangling = strcasecmp(value, "none") == 0;
-		if (options->keeps_mangling || strcasecmp(value, "normal") == 0)
-			return NULL;
-		return op_error_advise(op_error_new(EINVAL, "--demangle cannot be \"%s\"", value),
-				       "Choose from: none, normal.");
-	case OPTION_IMAGE_PATH:
-		return op_strings_split(&options->image_paths, value) ? NULL : &op_out_of_memory;
-	case OPTION_SESSION_DIR:
-		return op_set_string(&options->session_dir, value) ? NULL : &op_out_of_memory;
+	case OPTION_SORT:
+		return add_sort_keys(&options->view, value);
+	case OPTION_BY:
+		OP_TRY(op_parse_word("--by", value, op_owner_kind_names, &index));
+		options->owners = OP_OWNER_PROCESS + index;
+		return NULL;
+	case OPTION_SEPARATE:
+		options->has_separation = true;
+		return op_parse_separation(value, &options->separation);
 	case OPTION_FORMAT:
 		return op_set_string(&options->format, value) ? NULL : &op_out_of_memory;
-	default:
+	case OPTION_OUTPUT:
 		return op_set_string(&options->output, value) ? NULL : &op_out_of_memory;
+	default:
+		return op_take_shared_option(&options->shared, option->val, value);
 	}
 }
 
 int main(int argc, const char **argv)
 {
 	OP_SCOPED(op_report_options) options = { 0 };
+	struct op_view_options *view = &options.view;
 	const struct poptOption table[] = {
-		{ "symbols", 'l', POPT_ARG_NONE, &options.symbols, 0, "a row for each symbol",
-		  NULL },
-		{ "callgraph", 'c', POPT_ARG_NONE, &options.call_graph, 0,
-		  "each symbol's callers and callees", NULL },
-		{ "health", 0, POPT_ARG_NONE, &options.health, 0,
-		  "samples taken, lost, cut and unnamed", NULL },
-		{ "debug-info", 'g', POPT_ARG_NONE, &options.debug_info, 0,
-		  "where each symbol starts in its source", NULL },
-		{ "long-filenames", 'f', POPT_ARG_NONE, &options.long_names, 0,
-		  "full paths of images and sources", NULL },
-		{ "no-header", 'n', POPT_ARG_NONE, &options.no_header, 0,
-		  "no header lines or column headings", NULL },
-		{ "exclude-dependent", 'x', POPT_ARG_NONE, &options.exclude_dependent, 0,
-		  "only each application's own image", NULL },
-		{ "threshold", 't', POPT_ARG_STRING, NULL, OPTION_THRESHOLD,
-		  "hide rows below this share", "PERCENT" },
-		{ "demangle", 'D', POPT_ARG_STRING, NULL, OPTION_DEMANGLE, "none or normal",
-		  "MODE" },
-		{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text or folded", "FORMAT" },
-		{ "output-file", 'o', POPT_ARG_STRING, NULL, OPTION_OUTPUT,
-		  "write here, in place of stdout", "FILE" },
-		{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
-		  "where the samples are", "DIR" },
-		{ "image-path", 'p', POPT_ARG_STRING, NULL, OPTION_IMAGE_PATH,
-		  "where else to look for binaries and debug files", "DIRS" },
+		OP_FLAG_OPTION("symbols", 'l', &options.symbols, "a row for each symbol"),
+		OP_FLAG_OPTION("details", 'd', &view->details,
+			       "a row for each address; with -c, for each call"),
+		OP_FLAG_OPTION("callgraph", 'c', &view->arcs, "each symbol's callers and callees"),
+		OP_FLAG_OPTION("inclusive", 0, &view->inclusive,
+			       "count a symbol's callees with it"),
+		OP_FLAG_OPTION("tree", 0, &options.tree, "the call tree, from the top down"),
+		OP_FLAG_OPTION("inline", 0, &options.inline_frames,
+			       "show inlined functions as frames"),
+		OP_VALUE_OPTION("by", 0, OPTION_BY, "rank by process, thread, cgroup or user",
+				"WHAT"),
+		OP_FLAG_OPTION("health", 0, &options.health,
+			       "samples taken, lost, cut and unnamed"),
+		OP_FLAG_OPTION("debug-info", 'g', &view->locations, "show files and lines"),
+		OP_FLAG_OPTION("show-address", 'w', &view->addresses, "show addresses"),
+		OP_FLAG_OPTION("accumulated", 'a', &view->accumulated, "show running totals"),
+		OP_FLAG_OPTION("global-percent", '%', &view->global_percent,
+			       "give nested rows as shares of all samples"),
+		OP_FLAG_OPTION("long-filenames", 'f', &view->long_names,
+			       "full paths of images and sources"),
+		OP_FLAG_OPTION("no-header", 'n', &options.no_header,
+			       "no header lines or column headings"),
+		OP_VALUE_OPTION("sort", 's', OPTION_SORT,
+				"by sample, image, app-name, symbol, debug or vma", "KEYS"),
+		OP_FLAG_OPTION("reverse-sort", 'r', &view->reverse, "reverse the order"),
+		OP_THRESHOLD_OPTION("hide rows below this share"),
+		OP_EXCLUDE_DEPENDENT_OPTION,
+		OP_SYMBOL_OPTIONS,
+		OP_VALUE_OPTION("separate", 0, OPTION_SEPARATE,
+				"keep apart none, lib, kernel, thread, cpu or all", "LIST"),
+		OP_FLAG_OPTION("xml", 'X', &options.xml, "write XML"),
+		OP_VALUE_OPTION("format", 0, OPTION_FORMAT, "text, xml or folded", "FORMAT"),
+		OP_VALUE_OPTION("output-file", 'o', OPTION_OUTPUT, "write here, in place of stdout",
+				"FILE"),
+		OP_PLACE_OPTIONS,
 		OP_CLI_COMMON_OPTIONS('?', 0),
 		POPT_TABLEEND
+	};
+	static const struct op_slip slips[] = {
+		{ "output-dir", "--session-dir, for where the samples are, or --output-file" },
+		{ "call-graph", "--callgraph" },
+		{ "children", "--inclusive" },
+		{ 0 },
 	};
 	OP_SCOPED(op_cli) cli = { .program = PROGRAM,
 				  .synopsis = "[OPTION...] [PROFILE SPEC...]",
 				  .options = table,
 				  .take = take_option,
-				  .context = &options };
+				  .context = &options,
+				  .slips = slips };
 	struct op_notices notices = op_cli_notices(NULL);
 	struct op_error *err = op_cli_parse(&cli, argc, argv);
-	op_allow_all_descriptors(); // Each image that the report names stays open.
 	if (!err && !cli.answered)
-		err = op_report_run(&options, &cli.operands, &notices, stdout);
-	return op_cli_finish(err && err->code == ESRCH ? "error" : PROGRAM " error", err);
+		err = op_report_run(&options, op_buffer_text(&cli.command_line), &cli.operands,
+				    &notices, stdout);
+	return op_report_tool_finish(PROGRAM, err);
 }

@@ -1,54 +1,67 @@
 #include "pp/report_run.h"
 
 #include "libutil/file.h"
-#include "pp/format/writer.h"
-#include "pp/profile/caveats.h"
-#include "pp/profile/views.h"
 
-static const struct op_view_ops *const views[] = {
-	[OP_VIEW_SUMMARY] = &op_summary_view,	    [OP_VIEW_SYMBOLS] = &op_symbols_view,
-	[OP_VIEW_CALL_GRAPH] = &op_call_graph_view, [OP_VIEW_STACKS] = &op_stacks_view,
-	[OP_VIEW_HEALTH] = &op_health_view,
+// A profile, ready for a view.
+struct side {
+	struct op_strings words;
+	struct op_subject subject;
+	struct op_owners owners;
+	struct op_view_input input;
 };
 
-void op_report_options_release(struct op_report_options *options)
+static void side_release(struct side *side)
 {
-	free(options->session_dir);
-	free(options->format);
-	free(options->output);
-	op_strings_release(&options->image_paths);
+	op_owners_release(&side->owners);
+	op_subject_release(&side->subject);
+	op_strings_release(&side->words);
 }
 
-static struct op_error *choose_view(const struct op_report_options *options,
-				    const struct op_writer_ops *writer, enum op_view *ret)
+static struct op_error *open_side(struct side *side, const struct op_report_options *options,
+				  const struct op_report_plan *plan, const struct op_strings *words,
+				  const struct op_notices *notices)
 {
-	if (options->health && writer->needs_stacks)
-		return op_error_advise(
-			op_error_new(EINVAL, "--health cannot be written as %s", writer->name),
-			"Use --format=text.");
-	if (options->health && (options->symbols || options->call_graph || options->debug_info))
-		return op_error_advise(op_error_new(EINVAL, "--health is a report of its own"),
-				       "Leave out -l, -c and -g, or --health.");
-	if (options->health || writer->needs_stacks)
-		*ret = options->health ? OP_VIEW_HEALTH : OP_VIEW_STACKS;
-	else if (options->call_graph)
-		*ret = OP_VIEW_CALL_GRAPH;
-	else
-		*ret = options->symbols || options->debug_info ? OP_VIEW_SYMBOLS : OP_VIEW_SUMMARY;
-	return NULL;
+	struct op_subject *subject = &side->subject;
+	OP_TRY(op_subject_open(subject, &plan->request, words, notices));
+	// The other views have a row for each symbol, and judge those.
+	if (plan->view == OP_VIEW_TREE || plan->view == OP_VIEW_STACKS)
+		OP_TRY(op_filter_samples(&subject->names, &subject->profile));
+	side->input = (struct op_view_input){ .options = &plan->view_options,
+					      .notices = notices,
+					      .profile = &subject->profile,
+					      .resolver = subject->resolver,
+					      .names = &subject->names,
+					      .owners = &side->owners };
+	return op_owners_init(&side->owners, &subject->profile, options->owners);
 }
 
-static struct op_error *prepare_search(struct op_search *search,
-				       const struct op_report_options *options,
-				       const struct op_spec *spec)
+static bool add_setting(struct op_report *report, const char *name, const char *value)
 {
-	OP_VECTOR_FOR_EACH(dir, &options->image_paths.list)
-		OP_TRY(op_search_add_directory(search, *dir));
-	for (enum op_tag tag = OP_TAG_IMAGE; tag < OP_TAGS; tag++)
-		OP_VECTOR_FOR_EACH(term, &spec->terms[tag])
-			OP_TRY_ALLOC(!term->build_id.size ||
-				     op_strings_add(&search->operands, term->path));
-	return NULL;
+	if (!value || !*value)
+		return true;
+	struct op_setting_text setting = { name, op_strings_keep(&report->strings, value) };
+	return setting.value && op_setting_texts_push(&report->settings, setting);
+}
+
+static bool add_list(struct op_report *report, const char *name, const struct op_strings *list,
+		     const char *separator)
+{
+	OP_AUTO_FREE char *joined = op_strings_join(list, separator);
+	return joined && add_setting(report, name, joined);
+}
+
+static bool add_settings(struct op_report *report, const struct op_report_options *options,
+			 const struct op_strings *words)
+{
+	const struct op_shared_options *shared = &options->shared;
+	return add_list(report, "session", words, " ") &&
+	       add_setting(report, "debuginfo", options->view.locations ? "true" : NULL) &&
+	       add_setting(report, "details", options->view.details ? "true" : NULL) &&
+	       add_setting(report, "excludedependent", shared->exclude_dependent ? "true" : NULL) &&
+	       add_list(report, "imagepath", &shared->image_paths, ",") &&
+	       add_list(report, "merge", &shared->merges, ",") &&
+	       add_list(report, "excludesymbols", &shared->excluded, ",") &&
+	       add_list(report, "includesymbols", &shared->included, ",");
 }
 
 // Through memory, so that a failure leaves an existing file as it was.
@@ -66,42 +79,39 @@ static struct op_error *write_to_file(const struct op_writer_ops *writer,
 			       "Give --output-file a file in a directory that you can write to.");
 }
 
-struct op_error *op_report_run(const struct op_report_options *options,
+struct op_error *op_report_run(const struct op_report_options *options, const char *command_line,
 			       const struct op_strings *words, const struct op_notices *notices,
 			       FILE *out)
 {
-	const struct op_writer_ops *writer;
-	enum op_view view = OP_VIEW_SUMMARY;
-	OP_SCOPED(op_spec) spec = { 0 };
-	OP_TRY(op_writer_choose(options->format, options->output, &writer));
-	OP_TRY(choose_view(options, writer, &view));
-	OP_TRY(op_spec_parse(&spec, words));
+	struct op_report_plan plan;
+	bool is_differential = op_spec_is_differential(words);
+	OP_TRY(op_plan_report(options, is_differential, notices, &plan));
+	OP_SCOPED(side) baseline = { 0 };
+	OP_SCOPED(side) side = { 0 };
+	if (is_differential) {
+		OP_TRY(op_spec_split(words, &baseline.words, &side.words));
+		OP_TRY(open_side(&baseline, options, &plan, &baseline.words, notices));
+	}
+	OP_TRY(open_side(&side, options, &plan, is_differential ? &side.words : words, notices));
+	side.input.baseline = is_differential ? &baseline.input : NULL;
 
-	OP_SCOPED(op_sessions) sessions = { 0 };
-	OP_SCOPED(op_profile) profile = { 0 };
-	struct op_query query = { &spec, views[view]->grouping, views[view]->image_rule,
-				  options->exclude_dependent };
-	OP_TRY(op_sessions_find(&sessions, options->session_dir, &spec, notices));
-	OP_TRY(op_profile_load(&profile, &sessions, &query, notices));
-	if (view != OP_VIEW_HEALTH)
-		op_give_caveats(&profile, query.grouping & OP_BY_CALLERS, notices);
-
-	OP_SCOPED(op_search) search = { .notices = notices };
-	OP_AUTO(op_resolver) *resolver = NULL;
-	OP_TRY(prepare_search(&search, options, &spec));
-	OP_TRY(op_resolver_new(&profile, &search, !options->keeps_mangling, &resolver));
-	struct op_view_input input = { &profile, resolver, options->threshold, options->long_names,
-				       options->debug_info };
-	OP_SCOPED(op_report) report = { .view = view,
-					.profile = &profile,
-					.has_header = !options->no_header };
-	OP_TRY(views[view]->build(&input, &report));
-	if (view != OP_VIEW_HEALTH && !report.rows.count && !report.stacks.count)
+	OP_SCOPED(op_report) report = { .view = plan.view,
+					.profile = side.input.profile,
+					.has_header = !options->no_header,
+					.command_line = command_line };
+	OP_TRY_ALLOC(add_settings(&report, options, words));
+	OP_TRY(plan.ops->build(&side.input, &report));
+	if (is_differential)
+		op_name_filter_add_matches(side.input.names, baseline.input.names);
+	OP_TRY(op_name_filter_check(side.input.names, notices));
+	if (plan.view == OP_VIEW_OUTLINE ?
+		    !report.listed.count :
+		    !report.rows.count && !report.stacks.count && !report.findings.count)
 		op_notify(notices, "warning: no row reaches the threshold of %g%%.",
-			  options->threshold);
+			  options->shared.threshold);
 
 	if (options->output)
-		return write_to_file(writer, &report, options->output);
-	writer->write(&report, out);
+		return write_to_file(plan.writer, &report, options->output);
+	plan.writer->write(&report, out);
 	return NULL;
 }

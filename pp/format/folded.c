@@ -21,5 +21,5 @@ static void write_folded(const struct op_report *report, FILE *out)
 }
 
 const struct op_writer_ops op_folded_writer = { .name = "folded",
-						.needs_stacks = true,
+						.only_view = OP_VIEW_STACKS,
 						.write = write_folded };

@@ -2,26 +2,18 @@
 #include <inttypes.h>
 
 #include "libutil/printable.h"
+#include "pp/format/header.h"
 #include "pp/format/writer.h"
+#include "pp/profile/columns.h"
 
 #define NUMBER_WIDTH 9
+#define RUNNING_WIDTH 14
+#define RUNNING_PERCENT_WIDTH 11
+#define CHANGE_WIDTH 10
 #define LOCATION_WIDTH 28
 #define NAME_WIDTH 25
 #define TITLE_WIDTH 17
 #define RULE "-------------------------------------------------------------------------------\n"
-
-struct percent_text {
-	char text[16];
-};
-
-static struct percent_text format_percent(double percent)
-{
-	struct percent_text out = { "      0" };
-	if (percent > 0)
-		snprintf(out.text, sizeof(out.text), percent > 0.001 ? "%7.4f" : "%7.1e", percent);
-	out.text[7] = 0; // 100.0000 loses a digit.
-	return out;
-}
 
 static size_t put(FILE *out, const char *text)
 {
@@ -38,50 +30,31 @@ static void put_cell(FILE *out, const char *text, size_t width)
 	pad(out, put(out, text), width);
 }
 
-static void put_counts(FILE *out, const struct op_cell *cell)
+static void put_title(const struct op_profile *profile, const struct op_column *column, FILE *out)
 {
-	pad(out, fprintf(out, "%" PRIu64, cell->count), NUMBER_WIDTH);
-	put_cell(out, format_percent(cell->percent).text, NUMBER_WIDTH);
+	const struct op_event *event = &profile->events.items[column->values[OP_AXIS_EVENT]].event;
+	const char *name = profile->axis ? op_axis_name(profile->axis) : event->name;
+	uint64_t value = profile->axis ? column->values[profile->axis] : event->count;
+	char title[OP_EVENT_NAME_SIZE + 32];
+	int length = profile->axis && value == OP_ALL ?
+			     snprintf(title, sizeof(title), "%s:all", name) :
+			     snprintf(title, sizeof(title), "%s:%" PRIu64, name, value);
+	if (length > TITLE_WIDTH)
+		snprintf(title + TITLE_WIDTH - 3, 4, "...");
+	fprintf(out, "%*s", OP_MAX(TITLE_WIDTH - length, 0), "");
+	put(out, title);
+	fputc('|', out);
 }
 
-static void write_header(const struct op_profile *profile, FILE *out)
-{
-	const struct op_host *host = &profile->circumstances.newest.host;
-	fputs("CPU: ", out);
-	put(out, host->cpu_name);
-	if (host->cpu_khz)
-		fprintf(out, ", speed %g MHz (estimated)", (double)host->cpu_khz / 1000);
-	OP_VECTOR_FOR_EACH(each, &profile->events) {
-		const struct op_event *event = &each->event;
-		fputs("\nCounted ", out);
-		put(out, event->name);
-		fputs(" events (", out);
-		put(out, event->description);
-		fprintf(out, ") with a unit mask of 0x%02" PRIx64 " (%s) count %" PRIu64,
-			event->unit_mask, event->unit_mask ? "mandatory" : "No unit mask",
-			event->count);
-	}
-	fputc('\n', out);
-}
-
-static void write_summary_heading(const struct op_profile_events *events, const char *indent,
-				  FILE *out)
+static void write_summary_heading(const struct op_profile *profile, const char *indent, FILE *out)
 {
 	fputs(indent, out);
-	OP_VECTOR_FOR_EACH(each, events) {
-		char title[OP_EVENT_NAME_SIZE + 32];
-		int length = snprintf(title, sizeof(title), "%s:%" PRIu64, each->event.name,
-				      each->event.count);
-		if (length > TITLE_WIDTH)
-			snprintf(title + TITLE_WIDTH - 3, 4, "...");
-		fprintf(out, "%*s", OP_MAX(TITLE_WIDTH - length, 0), "");
-		put(out, title);
-		fputc('|', out);
-	}
+	OP_VECTOR_FOR_EACH(column, &profile->columns)
+		put_title(profile, column, out);
 	const char *const lines[] = { "  samples|      %|", "------------------" };
 	for (size_t line = 0; line < OP_COUNT(lines); line++) {
 		fprintf(out, "\n%s", indent);
-		for (size_t i = 0; i < events->count; i++)
+		for (size_t i = 0; i < profile->columns.count; i++)
 			fputs(lines[line], out);
 	}
 	fputc('\n', out);
@@ -89,18 +62,18 @@ static void write_summary_heading(const struct op_profile_events *events, const 
 
 static void write_summary(const struct op_report *report, FILE *out)
 {
-	const struct op_profile_events *events = &report->profile->events;
 	if (report->has_header)
-		write_summary_heading(events, "", out);
+		write_summary_heading(report->profile, "", out);
 	OP_VECTOR_FOR_EACH(row, &report->rows) {
-		const char *indent = row->role == OP_ROW_DEPENDENT ? "\t" : "";
-		if (report->has_header && *indent && row[-1].role == OP_ROW_MAIN)
-			write_summary_heading(events, indent, out);
+		const char *indent = row->role == OP_ROW_IMAGE ? "\t" : "";
+		if (report->has_header && *indent && row[-1].role == OP_ROW_OWNER)
+			write_summary_heading(report->profile, indent, out);
 		fputs(indent, out);
-		for (const struct op_cell *cell = report->cells.items + row->first_cell;
-		     cell < report->cells.items + row->first_cell + events->count; cell++)
-			fprintf(out, "%9" PRIu64 " %s ", cell->count,
-				format_percent(cell->percent).text);
+		for (size_t i = 0; i < report->profile->columns.count; i++) {
+			struct op_share share = report->cells.items[row->first_cell + i].share;
+			fprintf(out, "%9" PRIu64 " %s ", share.count,
+				op_format_percent(share.percent).text);
+		}
 		put(out, row->image);
 		fputc('\n', out);
 	}
@@ -108,34 +81,105 @@ static void write_summary(const struct op_report *report, FILE *out)
 
 static void write_table_heading(const struct op_report *report, FILE *out)
 {
-	for (size_t i = 0; i < report->profile->events.count; i++) {
+	if (report->shows_vma)
+		put_cell(out, "vma", NUMBER_WIDTH);
+	for (size_t i = 0; i < report->profile->columns.count; i++) {
 		put_cell(out, "samples", NUMBER_WIDTH);
+		if (report->shows_running)
+			put_cell(out, "cum. samples", RUNNING_WIDTH);
 		put_cell(out, "%", NUMBER_WIDTH);
+		if (report->shows_running)
+			put_cell(out, "cum. %", RUNNING_PERCENT_WIDTH);
+		if (report->shows_change)
+			put_cell(out, "diff %", CHANGE_WIDTH);
+		if (report->shows_self) {
+			put_cell(out, "self", NUMBER_WIDTH);
+			put_cell(out, "self %", NUMBER_WIDTH);
+		}
 	}
 	if (report->shows_location)
 		put_cell(out, "linenr info", LOCATION_WIDTH);
 	if (report->shows_image)
 		put_cell(out, "image name", NAME_WIDTH);
-	if (report->shows_application)
-		put_cell(out, "app name", NAME_WIDTH);
+	if (report->owner_heading)
+		put_cell(out, report->owner_heading, NAME_WIDTH);
 	fputs("symbol name\n", out);
+}
+
+// A row's last cell is not padded, so each cell pads the one before it.
+struct line {
+	FILE *out;
+	size_t used, width;
+};
+
+static FILE *next_cell(struct line *line, size_t width)
+{
+	if (line->width)
+		pad(line->out, line->used, line->width);
+	line->width = width;
+	return line->out;
+}
+
+static void add_text(struct line *line, const char *text, size_t width)
+{
+	line->used = put(next_cell(line, width), text);
+}
+
+static void add_count(struct line *line, uint64_t count, size_t width)
+{
+	line->used = fprintf(next_cell(line, width), "%" PRIu64, count);
+}
+
+static void add_column(const struct op_report *report, const struct op_cell *cell,
+		       struct line *line)
+{
+	bool is_gone = cell->presence == OP_ONLY_IN_FIRST;
+	add_count(line, cell->share.count, NUMBER_WIDTH);
+	if (report->shows_running)
+		add_count(line, cell->running.count, RUNNING_WIDTH);
+	add_text(line, is_gone ? "---" : op_format_percent(cell->share.percent).text, NUMBER_WIDTH);
+	if (report->shows_running)
+		add_text(line, op_format_percent(cell->running.percent).text,
+			 RUNNING_PERCENT_WIDTH);
+	if (report->shows_change)
+		add_text(line,
+			 is_gone	? "---" :
+			 cell->presence ? "+++" :
+					  op_format_change(cell->change).text,
+			 CHANGE_WIDTH);
+	if (report->shows_self) {
+		add_count(line, cell->self.count, NUMBER_WIDTH);
+		add_text(line, op_format_percent(cell->self.percent).text, NUMBER_WIDTH);
+	}
 }
 
 static void write_table_row(const struct op_report *report, const struct op_row *row, FILE *out)
 {
-	fputs(row->role == OP_ROW_MAIN ? "" : "  ", out);
-	for (size_t i = 0; i < report->profile->events.count; i++)
-		put_counts(out, &report->cells.items[row->first_cell + i]);
+	struct line line = { .out = out };
+	bool has_place = row->role != OP_ROW_OWNER;
+	fputs(has_place && row->role != OP_ROW_SYMBOL ? "  " : "", out);
+	if (report->shows_vma)
+		line.used = fprintf(next_cell(&line, NUMBER_WIDTH), "%0*" PRIx64,
+				    report->has_wide_vma ? 16 : 8, row->vma);
+	for (size_t i = 0; i < report->profile->columns.count; i++)
+		add_column(report, &report->cells.items[row->first_cell + i], &line);
 	if (report->shows_location) {
-		size_t used = put(out, row->file ? row->file : "(no location information)");
-		used += row->file ? fprintf(out, ":%u", row->line) : 0;
-		pad(out, used, LOCATION_WIDTH);
+		const char *file = row->source.file;
+		add_text(&line,
+			 file	   ? file :
+			 has_place ? "(no location information)" :
+				     "",
+			 LOCATION_WIDTH);
+		line.used += file ? fprintf(out, ":%u", row->source.line) : 0;
 	}
-	if (report->shows_image)
-		put_cell(out, row->image, NAME_WIDTH);
-	if (report->shows_application)
-		put_cell(out, row->application, NAME_WIDTH);
-	put(out, row->symbol);
+	if (row->role != OP_ROW_DETAIL) {
+		if (report->shows_image)
+			add_text(&line, has_place ? row->image : "", NAME_WIDTH);
+		if (report->owner_heading)
+			add_text(&line, row->application, NAME_WIDTH);
+		fprintf(next_cell(&line, 0), "%*s", 2 * (int)row->depth, "");
+		put(out, row->symbol);
+	}
 	fputs(row->role == OP_ROW_SELF ? " [self]\n" : "\n", out);
 }
 
@@ -146,7 +190,7 @@ static bool is_below_symbol(enum op_role role)
 
 static void write_table(const struct op_report *report, FILE *out)
 {
-	const char *rule = report->view == OP_VIEW_CALL_GRAPH ? RULE : "";
+	const char *rule = report->has_arcs ? RULE : "";
 	if (report->has_header)
 		write_table_heading(report, out);
 	fputs(rule, out);
@@ -165,7 +209,8 @@ static void write_health(const struct op_report *report, FILE *out)
 		int indent = 2 * (int)finding->depth;
 		if (finding->has_count) {
 			fputs(finding->depth ? "" : "\n", out);
-			put_counts(out, &finding->cell);
+			pad(out, fprintf(out, "%" PRIu64, finding->share.count), NUMBER_WIDTH);
+			put_cell(out, op_format_percent(finding->share.percent).text, NUMBER_WIDTH);
 		}
 		fprintf(out, "%*s", indent, "");
 		put(out, finding->what);
@@ -180,7 +225,7 @@ static void write_health(const struct op_report *report, FILE *out)
 static void write_text(const struct op_report *report, FILE *out)
 {
 	if (report->has_header)
-		write_header(report->profile, out);
+		op_write_header(report->profile, "", out);
 	if (report->view == OP_VIEW_SUMMARY)
 		write_summary(report, out);
 	else if (report->view == OP_VIEW_HEALTH)

@@ -2,7 +2,8 @@
 
 #include <strings.h>
 
-static const struct op_writer_ops *const writers[] = { &op_text_writer, &op_folded_writer };
+static const struct op_writer_ops *const writers[] = { &op_text_writer, &op_xml_writer,
+						       &op_folded_writer };
 
 struct op_error *op_writer_choose(const char *name, const char *path,
 				  const struct op_writer_ops **ret)

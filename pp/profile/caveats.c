@@ -1,6 +1,5 @@
 #include "pp/profile/caveats.h"
 
-#include "libop/settings.h"
 #include "pp/profile/report.h"
 
 #define NOTABLE_CUT_PERCENT 1.0
@@ -45,6 +44,26 @@ const char *op_caveat_of_masked_code(const struct op_profile *profile)
 	return NULL;
 }
 
+void op_explain_lack_of_arcs(const struct op_profile *profile, const struct op_notices *notices)
+{
+	const char *why = "callers were not recorded.";
+	OP_VECTOR_FOR_EACH(group, &profile->groups)
+		if (group->key.cut != OP_CUT_NOT_RECORDED)
+			why = profile->query.exclude_dependent ?
+				      "no call has both its ends in the application's own image. "
+				      "Leave out -x." :
+				      "every stack ends at its first frame. opreport --health says "
+				      "why.";
+	if (profile->arcs.count)
+		why = "the binaries of all callers are missing. Give --image-path a directory with "
+		      "them.";
+	else if (profile->circumstances.original_files)
+		why = "the original OProfile recorded none here: call graphs were off, or the code "
+		      "had no frame pointers. Record again with `operf --callgraph`, which needs "
+		      "none.";
+	op_notify(notices, "warning: the call graph has no arcs: %s", why);
+}
+
 void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 		     const struct op_notices *notices)
 {
@@ -52,14 +71,9 @@ void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 	op_warn_of_losses(circumstances->tallies, circumstances->recorded, notices);
 	if (!circumstances->damaged)
 		op_warn_of_shortfall(&circumstances->coverage, circumstances->tallies, notices);
-	if (uses_stacks)
+	if (uses_stacks && !circumstances->original_files)
 		warn_of_cuts(profile, notices);
 	const char *masked = op_caveat_of_masked_code(profile);
 	if (masked)
 		op_notify(notices, "note: %s", masked);
-	const struct op_terms *terms = profile->query.spec->terms;
-	if ((circumstances->newest.separation & (OP_SEPARATE_THREAD | OP_SEPARATE_CPU)) &&
-	    !terms[OP_TAG_TID].count && !terms[OP_TAG_TGID].count && !terms[OP_TAG_CPU].count)
-		op_notify(notices, "note: threads and CPUs are merged; select one with tid:N, "
-				   "tgid:N or cpu:N.");
 }

@@ -36,6 +36,8 @@ bool op_add_counts(struct op_u64s *totals, const uint64_t *counts, size_t column
 
 bool op_counter_totals(const struct op_counter *counter, struct op_u64s *totals)
 {
+	if (!op_u64s_extend(totals, counter->columns))
+		return false;
 	for (size_t i = 0; i < counter->keys.count; i++)
 		if (!op_add_counts(totals, op_counter_row(counter, i), counter->columns))
 			return false;
@@ -54,10 +56,10 @@ bool op_report_add_row(struct op_report *report, struct op_row row, const uint64
 		       const struct op_u64s *totals)
 {
 	row.first_cell = report->cells.count;
-	for (size_t i = 0; i < totals->count; i++)
+	for (size_t i = 0; i < report->profile->columns.count; i++)
 		if (!op_cells_push(
 			    &report->cells,
-			    (struct op_cell){ counts[i], op_percent(counts[i], totals->items[i]) }))
+			    (struct op_cell){ .share = op_share_of(counts[i], totals->items[i]) }))
 			return false;
 	return op_rows_push(&report->rows, row);
 }

@@ -1,4 +1,4 @@
-// Counts by key, with a column for each event: what every table of a report is made from.
+// Counts by key, in the columns of a profile: what every table of a report is made from.
 #pragma once
 
 #include "pp/profile/report.h"

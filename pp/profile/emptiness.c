@@ -49,6 +49,10 @@ static struct op_error *explain_no_samples(const struct op_profile *profile)
 					     circumstances->tallies[tally], cause.what),
 				"%s", cause.remedy);
 	}
+	if (circumstances->original_files && !circumstances->segments && !circumstances->damaged)
+		return op_error_advise(
+			op_error_new(ENODATA, "No sample found: the sample files are all empty"),
+			"Record again.");
 	if (circumstances->live)
 		return op_error_advise(
 			op_error_new(ENODATA, "No sample found: the recording is under way, and "
@@ -70,7 +74,8 @@ static void list_idle_terms(const struct op_spec *spec, struct op_buffer *out)
 {
 	for (enum op_tag tag = OP_TAG_EVENT; tag < OP_TAGS; tag++)
 		OP_VECTOR_FOR_EACH(term, &spec->terms[tag])
-			if (!term->has_matched && tag != OP_TAG_IMAGE_EXCLUDE)
+			if (!term->has_matched && tag != OP_TAG_IMAGE_EXCLUDE &&
+			    tag != OP_TAG_UNDER && tag != OP_TAG_NOT_UNDER)
 				op_buffer_printf(out, "%s%s%s", out->size ? " or " : "",
 						 op_tag_prefix(tag), term->text);
 }
@@ -88,6 +93,13 @@ static void list_contents(const struct op_profile *profile, struct op_buffer *ou
 			 profile->builds.count > MOST_LISTED ? " .." : "");
 }
 
+static bool asks_about_tasks(const struct op_spec *spec)
+{
+	return spec->terms[OP_TAG_TGID].count || spec->terms[OP_TAG_TID].count ||
+	       spec->terms[OP_TAG_CPU].count || spec->terms[OP_TAG_COMM].count ||
+	       spec->terms[OP_TAG_CGROUP].count;
+}
+
 struct op_error *op_explain_emptiness(const struct op_profile *profile)
 {
 	if (!profile->circumstances.recorded)
@@ -96,8 +108,11 @@ struct op_error *op_explain_emptiness(const struct op_profile *profile)
 	OP_SCOPED(op_buffer) contents = { 0 };
 	list_idle_terms(profile->query.spec, &idle);
 	list_contents(profile, &contents);
-	struct op_error *err =
-		op_error_new(ESRCH, "no sample files found: profile specification too strict ?");
+	struct op_error *err = op_error_new(ESRCH, OP_TOO_STRICT);
+	if (profile->circumstances.original_files && asks_about_tasks(profile->query.spec))
+		op_buffer_printf(&contents, " The original's sessions know threads and CPUs only "
+					    "where they were recorded separated, and no names of "
+					    "threads or cgroups.");
 	if (idle.size)
 		return op_error_advise(err, "Nothing matches %s. %s", op_buffer_text(&idle),
 				       op_buffer_text(&contents));

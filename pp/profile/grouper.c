@@ -3,8 +3,6 @@
 #include "pp/profile/images.h"
 #include "pp/profile/selection.h"
 
-#define UNSELECTED UINT32_MAX
-
 // One segment's numbers, translated into the profile's as they come up. Each is stored plus one.
 struct pass {
 	struct op_grouper *grouper;
@@ -28,15 +26,24 @@ static void pass_release(struct pass *pass)
 void op_grouper_release(struct op_grouper *grouper)
 {
 	op_group_map_release(&grouper->groups);
+	op_group_map_release(&grouper->arcs);
 	op_id_map_release(&grouper->tasks);
 }
 
 static struct op_error *translate_image(struct pass *pass, uint32_t image, uint32_t *ret)
 {
 	if (!pass->images.items[image]) {
-		OP_TRY(op_profile_add_image(
-			pass->profile, &pass->segment->images.items[image], pass->store,
-			pass->segment->header.recording.host.kernel_release, ret));
+		const struct op_recording *recording = &pass->segment->header.recording;
+		struct op_profile_image added = {
+			.info = pass->segment->images.items[image],
+			.origin = strcmp(recording->source, OP_FOLDED_SOURCE) == 0 ?
+					  OP_FROM_FOLDED :
+					  OP_FROM_SEGMENT,
+			.store = pass->store,
+			.kernel_release = recording->host.kernel_release,
+			.seen_at = pass->segment->span.wall_at_end,
+		};
+		OP_TRY(op_profile_add_image(pass->profile, added, ret));
 		pass->images.items[image] = *ret + 1;
 	}
 	*ret = pass->images.items[image] - 1;
@@ -128,11 +135,20 @@ static uint64_t wall_time_of(const struct op_segment *segment, uint64_t step)
 	return step * segment->header.step_length + (segment->span.wall_at_end - segment->span.end);
 }
 
-static struct op_error *add_to_group(struct pass *pass, struct op_group_key key,
-				     struct op_amount amount)
+struct op_error *op_grouper_count(struct op_grouper *grouper, struct op_group_key key,
+				  struct op_amount amount, bool is_arc)
 {
-	struct op_groups *groups = &pass->profile->groups;
-	uint32_t *known = op_group_map_insert(&pass->grouper->groups, key);
+	unsigned int grouping = grouper->profile->query.grouping;
+	key.event = grouping & OP_BY_EVENT ? key.event : 0;
+	key.tgid = grouping & OP_BY_TGID ? key.tgid : OP_ALL;
+	key.tid = grouping & OP_BY_TID ? key.tid : OP_ALL;
+	key.cpu = grouping & OP_BY_CPU ? key.cpu : OP_ALL;
+	key.run = grouping & OP_BY_RUN ? key.run : 0;
+	key.state = grouping & OP_BY_STATE ? key.state : 0;
+	key.time = grouping & OP_BY_STEP ? key.time : 0;
+
+	struct op_groups *groups = is_arc ? &grouper->profile->arcs : &grouper->profile->groups;
+	uint32_t *known = op_group_map_insert(is_arc ? &grouper->arcs : &grouper->groups, key);
 	OP_TRY_ALLOC(known && (*known || op_groups_push(groups, (struct op_group){ .key = key })));
 	*known = *known ? *known : groups->count;
 	groups->items[*known - 1].amount.count += amount.count;
@@ -151,39 +167,39 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	pass->first_event_weight += entry->key.event ? 0 : entry->amount.weight;
 
 	// Every term is tried, so that one which matches nothing can be told from the others.
-	struct op_group_key key = { .cut = root_of(pass, entry->key.stack) };
-	uint32_t event = pass->events[entry->key.event];
+	struct op_group_key key = { .time = wall_time_of(pass->segment, entry->key.step),
+				    .event = pass->events[entry->key.event],
+				    .tgid = task->pid,
+				    .tid = task->tid,
+				    .cpu = entry->key.cpu,
+				    .run = task->run,
+				    .state = entry->key.state,
+				    .cut = root_of(pass, entry->key.stack) };
 	bool is_selected;
 	OP_TRY(translate_image(pass, task->executable, &key.application));
 	OP_TRY(select_by_images(pass, key.application, entry->key.stack, &is_selected));
-	is_selected &= op_match_number(profile->query.spec, OP_TAG_TGID, task->pid);
-	is_selected &= op_match_number(profile->query.spec, OP_TAG_TID, task->tid);
-	is_selected &= op_match_number(profile->query.spec, OP_TAG_CPU, entry->key.cpu);
-	if (!is_selected || event == UNSELECTED)
+	is_selected &= op_match_task(profile->query.spec, task, key.cpu);
+	if (!is_selected || key.event == OP_UNSELECTED)
 		return NULL;
 
-	unsigned int grouping = profile->query.grouping;
-	profile->events.items[event].selected_samples += entry->amount.count;
-	key.event = grouping & OP_BY_EVENT ? event : 0;
-	key.cpu = grouping & OP_BY_CPU ? entry->key.cpu : 0;
-	key.run = grouping & OP_BY_RUN ? task->run : 0;
-	key.state = grouping & OP_BY_STATE ? entry->key.state : 0;
-	key.time = grouping & OP_BY_STEP ? wall_time_of(pass->segment, entry->key.step) : 0;
-	if (grouping & OP_BY_TASK)
+	if (pass->grouper->copy)
+		OP_TRY(pass->grouper->copy(pass->grouper->context, entry));
+	if (profile->query.grouping & OP_BY_TASK)
 		OP_TRY(translate_task(pass, *task, key.application, &key.task));
 	OP_TRY(translate_stack(pass, entry->key.stack, &key.stack));
-	return add_to_group(pass, key, entry->amount);
+	return op_grouper_count(pass->grouper, key, entry->amount, false);
 }
 
-static uint32_t translate_event(struct op_profile *profile, struct op_event event)
+uint32_t op_grouper_event(const struct op_grouper *grouper, struct op_event event)
 {
+	const struct op_profile *profile = grouper->profile;
 	for (uint32_t i = 0; i < profile->events.count; i++) {
 		if (!op_event_same(&profile->events.items[i].event, &event))
 			continue;
 		event.count = profile->events.items[i].event.count;
-		return op_match_event(profile->query.spec, &event) ? i : UNSELECTED;
+		return op_match_event(profile->query.spec, &event) ? i : OP_UNSELECTED;
 	}
-	return UNSELECTED;
+	return OP_UNSELECTED;
 }
 
 static void add_accounts(const struct pass *pass)
@@ -193,7 +209,7 @@ static void add_accounts(const struct pass *pass)
 	for (size_t i = 0; i < OP_TALLIES; i++)
 		circumstances->tallies[i] += segment->accounts.tallies[i];
 	for (size_t i = 0; i < segment->header.recording.events.count; i++)
-		if (pass->events[i] != UNSELECTED)
+		if (pass->events[i] != OP_UNSELECTED)
 			op_event_time_add(&pass->profile->events.items[pass->events[i]].time,
 					  &segment->accounts.times[i]);
 
@@ -216,7 +232,7 @@ struct op_error *op_grouper_add(struct op_grouper *grouper, struct op_segment *s
 	};
 	const struct op_events *events = &segment->header.recording.events;
 	for (size_t i = 0; i < events->count; i++)
-		pass.events[i] = translate_event(grouper->profile, events->items[i]);
+		pass.events[i] = op_grouper_event(grouper, events->items[i]);
 	OP_TRY(op_segment_read_names(segment));
 	OP_TRY_ALLOC(op_u32s_extend(&pass.images, segment->images.count));
 	OP_TRY(op_segment_read_entries(segment, take_entry, &pass));

@@ -19,11 +19,20 @@ OP_DEFINE_MAP(op_group_map, struct op_group_key, uint32_t, op_group_key_hash, op
 /** Zero it, and set the profile, whose events must be known. */
 struct op_grouper {
 	struct op_profile *profile;
-	struct op_group_map groups;
+	struct op_group_map groups, arcs;
 	struct op_id_map tasks;
+	op_entry_visitor *copy; // If set, it gets each selected entry of a segment, as that has it.
+	void *context;
 };
 
 void op_grouper_release(struct op_grouper *grouper);
 /** Also adds the segment's accounts to the profile's circumstances. */
 struct op_error *op_grouper_add(struct op_grouper *grouper, struct op_segment *segment,
 				const char *store);
+
+#define OP_UNSELECTED UINT32_MAX
+/** The profile's index for the event, or OP_UNSELECTED. */
+uint32_t op_grouper_event(const struct op_grouper *grouper, struct op_event event);
+/** Add what has been selected, less those keys that were not asked for. */
+struct op_error *op_grouper_count(struct op_grouper *grouper, struct op_group_key key,
+				  struct op_amount amount, bool is_arc);

@@ -11,7 +11,6 @@
 static bool intern(struct op_profile *profile, struct op_name_map *ids, char *key, uint32_t next,
 		   uint32_t *ret)
 {
-
 	const uint32_t *known = key ? op_name_map_find(ids, key) : NULL;
 	*ret = known ? *known : next;
 	const char *kept = key && !known ? op_strings_keep(&profile->strings, key) : NULL;
@@ -19,7 +18,7 @@ static bool intern(struct op_profile *profile, struct op_name_map *ids, char *ke
 	return known || (kept && op_name_map_put(ids, kept, next));
 }
 
-static struct op_build_id_text version_of(const struct op_image_info *info)
+struct op_build_id_text op_version_of(const struct op_image_info *info)
 {
 	struct op_build_id_text text = op_build_id_text(&info->build_id);
 	if (info->build_id.size)
@@ -45,7 +44,7 @@ static bool assign_build(struct op_profile *profile, uint32_t index)
 	// All processes' vdsos are shown as one.
 	char *key = op_format("%d %" PRIu32 " %" PRIx64 " %" PRIx64 " %s %s", info->kind, info->pid,
 			      info->start, info->size,
-			      info->kind == OP_IMAGE_VDSO ? "" : version_of(info).hex,
+			      info->kind == OP_IMAGE_VDSO ? "" : op_version_of(info).hex,
 			      shown_path(info));
 	if (!intern(profile, &profile->build_ids, key, profile->builds.count, &image->build))
 		return false;
@@ -55,44 +54,54 @@ static bool assign_build(struct op_profile *profile, uint32_t index)
 }
 
 // The kernel is shown under the name of whatever its symbols come from.
-static void settle_vmlinux(struct op_profile_image *image)
+static struct op_error *settle_vmlinux(struct op_profile *profile, struct op_profile_image *image)
 {
 	struct op_image_info *info = &image->info;
-	if (info->kind != OP_IMAGE_KERNEL || info->fault ||
+	if (info->kind != OP_IMAGE_KERNEL || info->fault || image->origin != OP_FROM_SEGMENT ||
 	    strcmp(info->path, OP_KALLSYMS_IMAGE) == 0 ||
 	    strcmp(info->path, OP_NAMELESS_KERNEL_IMAGE) == 0)
-		return;
-	image->vmlinux = info->path;
+		return NULL;
+	const char *root = profile->query.root;
+	OP_AUTO_FREE char *rooted = op_format("%s%s", root ? root : "", info->path);
+	OP_TRY_ALLOC(rooted);
+	image->vmlinux =
+		access(rooted, F_OK) ? info->path : op_strings_keep(&profile->strings, rooted);
+	OP_TRY_ALLOC(image->vmlinux);
 	OP_AUTO(op_error) *fault =
-		op_vmlinux_check(info->path, &info->build_id, image->kernel_release);
+		op_vmlinux_check(image->vmlinux, &info->build_id, image->kernel_release);
 	if (fault)
 		info->path = *info->store_name ? OP_KALLSYMS_IMAGE : OP_NAMELESS_KERNEL_IMAGE;
+	return NULL;
 }
 
-struct op_error *op_profile_add_image(struct op_profile *profile, const struct op_image_info *info,
-				      const char *store, const char *kernel_release, uint32_t *ret)
+struct op_error *op_profile_add_image(struct op_profile *profile, struct op_profile_image image,
+				      uint32_t *ret)
 {
+	struct op_image_info *info = &image.info;
+	// A session may come from anyone, and a slash could lead out of the store.
+	info->store_name = strchr(info->store_name, '/') ? "" : info->store_name;
 	char *key = op_format(
-		"%d %d %" PRIu32 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %s/%s",
-		info->kind, info->fault, info->pid, info->start, info->size, info->load_time,
-		op_file_id_hash(info->file), info->store_name, info->path);
+		"%d %d %d %" PRIu32 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %s/%s",
+		image.origin, info->kind, info->fault, info->pid, info->start, info->size,
+		info->load_time, op_file_id_hash(info->file), info->store_name, info->path);
 	OP_TRY_ALLOC(intern(profile, &profile->image_ids, key, profile->images.count, ret));
 	if (*ret < profile->images.count) {
+		struct op_profile_image *known = &profile->images.items[*ret];
+		known->seen_at = OP_MAX(known->seen_at, image.seen_at);
 		// Its first samples may have been written before its headers were read.
-		struct op_image_info *known = &profile->images.items[*ret].info;
-		if (known->build_id.size || !info->build_id.size)
+		if (known->info.build_id.size || !info->build_id.size)
 			return NULL;
-		known->build_id = info->build_id;
+		known->info.build_id = info->build_id;
 	} else {
-		struct op_profile_image image = { .info = *info, .store = store };
-		image.info.path = op_strings_keep(&profile->strings, info->path);
-		image.info.store_name = op_strings_keep(&profile->strings, info->store_name);
-		image.kernel_release = op_image_is_kernel(info->kind) ?
-					       op_strings_keep(&profile->strings, kernel_release) :
-					       "";
-		OP_TRY_ALLOC(image.info.path && image.info.store_name && image.kernel_release &&
+		info->path = op_strings_keep(&profile->strings, info->path);
+		info->store_name = op_strings_keep(&profile->strings, info->store_name);
+		image.kernel_release =
+			op_image_is_kernel(info->kind) ?
+				op_strings_keep(&profile->strings, image.kernel_release) :
+				"";
+		OP_TRY_ALLOC(info->path && info->store_name && image.kernel_release &&
 			     op_profile_images_push(&profile->images, image));
-		settle_vmlinux(&profile->images.items[*ret]);
+		OP_TRY(settle_vmlinux(profile, &profile->images.items[*ret]));
 	}
 	OP_TRY_ALLOC(assign_build(profile, *ret));
 	return NULL;
@@ -107,7 +116,7 @@ static bool name_build(struct op_profile *profile, struct op_build *build, bool 
 				 info->path, info->pid, info->start, info->start + info->size - 1);
 	else
 		path = op_format("%s%s%.*s", shown_path(info), needs_id ? "@" : "",
-				 needs_id ? SHORT_ID_DIGITS : 0, version_of(info).hex);
+				 needs_id ? SHORT_ID_DIGITS : 0, op_version_of(info).hex);
 	build->path = path ? op_strings_keep(&profile->strings, path) : NULL;
 	build->name = build->path && *build->path == '/' ? op_base_name(build->path) : build->path;
 	return build->path;
@@ -136,8 +145,9 @@ struct op_error *op_profile_name_builds(struct op_profile *profile)
 		const struct op_image_info *info = &profile->images.items[build->image].info;
 		const uint32_t *seen = op_name_map_find(&versions, info->path);
 		uint32_t readable = seen ? *seen : 0;
-		OP_TRY_ALLOC(name_build(profile, build,
-					readable > (info->fault ? 0 : 1) && *version_of(info).hex));
+		OP_TRY_ALLOC(
+			name_build(profile, build,
+				   readable > (info->fault ? 0 : 1) && *op_version_of(info).hex));
 	}
 	return NULL;
 }

@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "libdb/access.h"
+#include "libop/settings.h"
 #include "libutil/file.h"
 #include "pp/profile/emptiness.h"
 #include "pp/profile/grouper.h"
 #include "pp/profile/images.h"
+#include "pp/profile/original.h"
 
 void op_profile_release(struct op_profile *profile)
 {
@@ -16,6 +18,8 @@ void op_profile_release(struct op_profile *profile)
 	op_profile_tasks_release(&profile->tasks);
 	op_stack_table_release(&profile->stacks);
 	op_groups_release(&profile->groups);
+	op_groups_release(&profile->arcs);
+	op_columns_release(&profile->columns);
 	op_strings_release(&profile->strings);
 	op_name_map_release(&profile->image_ids);
 	op_name_map_release(&profile->build_ids);
@@ -91,8 +95,21 @@ static struct op_error *survey(struct op_profile *profile, const struct op_sessi
 			circumstances->newest = *recording;
 		}
 	}
-	op_profile_events_sort(&profile->events, compare_events);
 	return NULL;
+}
+
+static void settle_separation(struct op_profile *profile)
+{
+	struct op_query *query = &profile->query;
+	profile->separation = query->has_separation ? query->separation :
+						      profile->circumstances.newest.separation;
+	if (query->split == OP_SPLIT_NOTHING)
+		return;
+	if ((profile->separation & OP_SEPARATE_THREAD) && !(query->merge & OP_MERGE_TGID))
+		query->grouping |=
+			query->merge & OP_MERGE_TID ? OP_BY_TGID : OP_BY_TGID | OP_BY_TID;
+	if ((profile->separation & OP_SEPARATE_CPU) && !(query->merge & OP_MERGE_CPU))
+		query->grouping |= OP_BY_CPU;
 }
 
 static void note_segment(struct op_circumstances *circumstances, const struct op_segment *segment,
@@ -121,11 +138,11 @@ static void note_segment(struct op_circumstances *circumstances, const struct op
 			  path, op_date_of(segment->span.wall_at_end).text);
 }
 
-static struct op_error *read_segments(struct op_profile *profile,
+static struct op_error *read_segments(struct op_grouper *grouper,
 				      const struct op_sessions *sessions, struct op_id_map *ignored,
 				      const struct op_notices *notices)
 {
-	OP_SCOPED(op_grouper) grouper = { .profile = profile };
+	struct op_profile *profile = grouper->profile;
 	OP_VECTOR_FOR_EACH(file, &sessions->segments) {
 		OP_AUTO(op_segment) *segment = NULL;
 		OP_TRY(open_segment(file->path, notices, &profile->circumstances.damaged,
@@ -134,41 +151,19 @@ static struct op_error *read_segments(struct op_profile *profile,
 			continue;
 		// A copy of a segment must not count twice.
 		OP_TRY_ALLOC(op_id_map_put(ignored, key_of(&segment->header.id), 0));
-		OP_TRY(op_grouper_add(&grouper, segment, file->store));
+		OP_TRY(op_grouper_add(grouper, segment, sessions->list.items[file->session].store));
 		note_segment(&profile->circumstances, segment, file->path, notices);
 	}
 	return NULL;
 }
 
-static struct op_error *drop_empty_events(struct op_profile *profile)
+void op_groups_compact(struct op_groups *groups)
 {
-	OP_SCOPED(op_u32s) new_index = { 0 };
 	size_t kept = 0;
-	OP_VECTOR_FOR_EACH(each, &profile->events) {
-		OP_TRY_ALLOC(op_u32s_push(&new_index, kept));
-		if (each->selected_samples)
-			profile->events.items[kept++] = *each;
-	}
-	profile->events.count = kept;
-	OP_VECTOR_FOR_EACH(group, &profile->groups)
-		group->key.event =
-			group->key.event < new_index.count ? new_index.items[group->key.event] : 0;
-	return NULL;
-}
-
-static uint32_t find_sole_application(const struct op_profile *profile)
-{
-	uint32_t found = 0;
-	OP_VECTOR_FOR_EACH(group, &profile->groups) {
-		const struct op_profile_image *image =
-			&profile->images.items[group->key.application];
-		if (op_image_is_interrupt(&image->info))
-			continue;
-		if (found && found != image->build + 1)
-			return 0;
-		found = image->build + 1;
-	}
-	return found;
+	OP_VECTOR_FOR_EACH(group, groups)
+		if (group->amount.count)
+			groups->items[kept++] = *group;
+	groups->count = kept;
 }
 
 struct op_error *op_profile_load(struct op_profile *profile, const struct op_sessions *sessions,
@@ -176,12 +171,20 @@ struct op_error *op_profile_load(struct op_profile *profile, const struct op_ses
 {
 	profile->query = *query;
 	OP_SCOPED(op_id_map) ignored = { 0 };
+	OP_SCOPED(op_originals) originals = { 0 };
+	OP_TRY(op_originals_read(&originals, sessions, profile, notices));
+	OP_VECTOR_FOR_EACH(original, &originals.files) {
+		struct op_event event = op_original_event(original);
+		OP_TRY_ALLOC(add_event(profile, &event, (struct op_span){ 0 }));
+	}
 	OP_TRY(survey(profile, sessions, &ignored));
-	OP_TRY(read_segments(profile, sessions, &ignored, notices));
-	if (!profile->groups.count)
+	op_profile_events_sort(&profile->events, compare_events);
+	settle_separation(profile);
+
+	OP_SCOPED(op_grouper) grouper = { .profile = profile };
+	OP_TRY(op_originals_group(&originals, &grouper));
+	OP_TRY(read_segments(&grouper, sessions, &ignored, notices));
+	if (!profile->groups.count && !profile->arcs.count)
 		return op_explain_emptiness(profile);
-	op_warn_of_idle_terms(profile, notices);
-	OP_TRY(drop_empty_events(profile));
-	profile->sole_application = find_sole_application(profile);
 	return op_profile_name_builds(profile);
 }

@@ -2,15 +2,26 @@
 #pragma once
 
 #include "libdb/causes.h"
+#include "libdb/original_name.h"
 #include "libdb/stack_table.h"
 #include "pp/profile/sessions.h"
 
 #define OP_BPF_IMAGE "[bpf]"
 
+/** Where an image's offsets come from, which decides how far its files can be trusted. */
+enum op_origin {
+	OP_FROM_SEGMENT,
+	OP_FROM_FOLDED,	       // It is one function of whichever application it ran in.
+	OP_FROM_ORIGINAL,      // Only its path and mtime are known.
+	OP_FROM_ORIGINALS_JIT, // A .jo file: its offsets are addresses, and its store is its path.
+};
+
 /** One version of one binary, or one region. */
 struct op_profile_image {
 	struct op_image_info info;
+	enum op_origin origin;
 	const char *store, *kernel_release;
+	uint64_t seen_at;	   // When it was last recorded, on the wall clock.
 	const char *vmlinux;	   // As named when recording, right or not; or NULL.
 	uint32_t build;		   // What it is shown as. Copies of one build at one path share it.
 	unsigned int matched_tags; // A bit for each enum op_tag with a term that it matches.
@@ -33,26 +44,28 @@ enum op_grouping {
 	OP_BY_STATE = 16,
 	OP_BY_STEP = 32,
 	OP_BY_CALLERS = 64, // Without it, a stack is only its innermost frame and its root.
+	OP_BY_TGID = 128,
+	OP_BY_TID = 256,
 };
 
-/** A key that was not asked for is 0. */
+/** A key that was not asked for is 0; for the tgid, tid and CPU, OP_ALL. */
 struct op_group_key {
 	uint64_t time;		     // Where the step starts, on the wall clock.
 	uint32_t application, stack; // The executable's image, and a node.
-	uint32_t event, task, cpu, run, state;
+	uint32_t event, task, tgid, tid, cpu, run, state;
 	uint32_t cut;
 };
 
 struct op_group {
 	struct op_group_key key;
 	struct op_amount amount;
+	uint32_t column;
 };
 OP_DEFINE_VECTOR(op_groups, struct op_group)
 
 struct op_profile_event {
 	struct op_event event;
 	double duration; // Of the segments that have it, in seconds.
-	uint64_t selected_samples;
 	struct op_event_time time;
 };
 OP_DEFINE_VECTOR(op_profile_events, struct op_profile_event)
@@ -60,7 +73,8 @@ OP_DEFINE_VECTOR(op_profile_events, struct op_profile_event)
 /** Of the sessions as a whole, whatever was selected. */
 struct op_circumstances {
 	struct op_recording newest; // Its separation is the default view.
-	size_t segments, incomplete, live, damaged;
+	const char *cpu_type;	    // The original's name for it, in its own sessions; or NULL.
+	size_t segments, original_files, incomplete, live, damaged;
 	bool lacks_nmi; // Some segment's samples came by ordinary interrupts.
 	uint64_t duration, first_wall, last_wall;
 	uint64_t recorded;
@@ -75,23 +89,65 @@ enum op_image_rule {
 	OP_MATCH_ANY_FRAME, // The view then asks op_profile_shows() of each frame.
 };
 
+// In the order of their names for --merge.
+enum op_merge {
+	OP_MERGE_CPU = 1,
+	OP_MERGE_LIB = 2,
+	OP_MERGE_TID = 4,
+	OP_MERGE_TGID = 8,
+	OP_MERGE_UNIT_MASK = 16,
+};
+
+/** What becomes of the threads and CPUs that are separated, and not merged. */
+enum op_split {
+	OP_SPLIT_NOTHING,
+	OP_SPLIT_COLUMNS, // They are columns, along one axis.
+	OP_SPLIT_CLASSES, // Each pair of event and CPU is a column, and groups keep their threads.
+};
+
 struct op_query {
 	struct op_spec *spec; // Its terms get marked as they match.
 	unsigned int grouping;
 	enum op_image_rule image_rule;
+	enum op_split split;
 	bool exclude_dependent;
+	unsigned int merge;
+	bool has_separation; // In place of the session's.
+	unsigned int separation;
+	const char *root; // Put before the paths of binaries; or NULL.
 };
+
+enum op_axis {
+	OP_AXIS_EVENT,
+	OP_AXIS_TGID,
+	OP_AXIS_TID,
+	OP_AXIS_CPU,
+	OP_AXES,
+};
+
+struct op_column {
+	uint32_t values[OP_AXES];
+};
+OP_DEFINE_VECTOR(op_columns, struct op_column)
 
 /** A zeroed one is empty. */
 struct op_profile {
 	struct op_query query;
-	struct op_profile_events events; // Those with selected samples, in the order of columns.
+	unsigned int separation;
+	struct op_profile_events events;
 	struct op_profile_images images;
 	struct op_builds builds;
 	struct op_profile_tasks tasks; // Only with OP_BY_TASK.
 	struct op_stack_table stacks;
 	struct op_groups groups;
+	// The original's sessions hold no stacks. Each of these is a caller and a callee, and no
+	// sample.
+	struct op_groups arcs;
 	struct op_circumstances circumstances;
+
+	// Filled by op_profile_make_columns(), which also drops the events that have no samples.
+	struct op_columns columns;
+	enum op_axis axis;
 	uint32_t sole_application; // Its build plus one, if no other has samples but interrupts.
 
 	struct op_strings strings;
@@ -111,4 +167,18 @@ static inline struct op_frame op_profile_frame(const struct op_profile *profile,
 static inline uint32_t op_profile_build(const struct op_profile *profile, uint32_t image)
 {
 	return profile->images.items[image].build;
+}
+
+static inline const struct op_profile_image *op_profile_image_at(const struct op_profile *profile,
+								 uint32_t node)
+{
+	return &profile->images.items[op_profile_frame(profile, node).image];
+}
+
+/** Drop the groups whose count has been set to 0. */
+void op_groups_compact(struct op_groups *groups);
+
+static inline bool op_image_is_original(const struct op_profile_image *image)
+{
+	return image->origin == OP_FROM_ORIGINAL || image->origin == OP_FROM_ORIGINALS_JIT;
 }

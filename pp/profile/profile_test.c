@@ -51,10 +51,12 @@ static void assert_groups(const int *fds, size_t files, unsigned int grouping, s
 	OP_SCOPED(op_sessions) sessions = { 0 };
 	for (size_t i = 0; i < files; i++) {
 		OP_AUTO_FREE char *path = op_format("/proc/self/fd/%d", fds[i]);
-		require(op_segment_files_push(
+		require(op_session_files_push(
 			&sessions.segments,
-			(struct op_segment_file){ op_strings_keep(&sessions.strings, path), "" }));
+			(struct op_session_file){
+				.path = op_strings_keep(&sessions.strings, path) }));
 	}
+	require(op_session_list_push(&sessions.list, (struct op_session){ .store = "" }));
 	struct op_spec spec = { 0 };
 	OP_SCOPED(op_profile) profile = { 0 };
 	assert_ok(op_profile_load(&profile, &sessions,

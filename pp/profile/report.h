@@ -2,37 +2,73 @@
 #pragma once
 
 #include "pp/profile/profile.h"
+#include "pp/symbols/debug_data.h"
+
+#define OP_APPLICATION_HEADING "app name"
 
 enum op_view {
 	OP_VIEW_SUMMARY,
-	OP_VIEW_SYMBOLS,
-	OP_VIEW_CALL_GRAPH,
+	OP_VIEW_SYMBOLS, // With arcs, the call graph.
+	OP_VIEW_TREE,
+	OP_VIEW_OUTLINE, // Processes, threads, images and symbols, each within the one before.
 	OP_VIEW_STACKS,
 	OP_VIEW_HEALTH,
 };
 
-struct op_cell {
+struct op_share {
 	uint64_t count;
 	double percent;
+};
+
+enum op_presence {
+	OP_IN_BOTH,
+	OP_ONLY_IN_FIRST, // The count is then the first profile's.
+	OP_ONLY_IN_SECOND,
+};
+
+/** What one row has in one column. */
+struct op_cell {
+	struct op_share share;
+	struct op_share running; // Of this row and its peers above it.
+	struct op_share self;	 // Where `share` includes callees.
+	enum op_presence presence;
+	double change; // Of its share of all samples, in percent of the first profile's.
 };
 OP_DEFINE_VECTOR(op_cells, struct op_cell)
 
 enum op_role {
-	OP_ROW_MAIN,	  // An application, a symbol, or the symbol of a call-graph block.
-	OP_ROW_DEPENDENT, // An image under the application before it.
+	OP_ROW_PROCESS,
+	OP_ROW_THREAD,
+	OP_ROW_OWNER, // An application, or what --by ranks.
+	OP_ROW_IMAGE, // Within the owner or the thread before it.
 	OP_ROW_CALLER,
+	OP_ROW_SYMBOL,
 	OP_ROW_CALLEE,
 	OP_ROW_SELF,
+	OP_ROW_DETAIL, // An address in the symbol before it.
 };
 
 struct op_row {
 	enum op_role role;
-	size_t first_cell; // It has one for each event.
+	uint32_t depth;	   // In a tree.
+	uint32_t number;   // In an outline: a detail's among all those of its function.
+	size_t first_cell; // It has one for each column.
 	const char *image, *application, *symbol;
-	const char *file; // NULL if unknown.
-	unsigned int line;
+	struct op_source_line source;
+	uint64_t vma;
+	uint32_t id; // Of a process or a thread; in an outline, also a symbol's index in `listed`.
 };
 OP_DEFINE_VECTOR(op_rows, struct op_row)
+
+/** A function that an outline mentions. */
+struct op_listed {
+	const char *name;
+	struct op_source_line start;
+	uint64_t vma;
+	size_t first_byte, byte_count; // Its code, in `code`.
+	uint32_t detail_count;
+};
+OP_DEFINE_VECTOR(op_listing, struct op_listed)
 
 struct op_label {
 	const char *name;
@@ -49,21 +85,35 @@ OP_DEFINE_VECTOR(op_stack_rows, struct op_stack_row)
 struct op_finding {
 	unsigned int depth; // Each is a part of the last one that is less deep.
 	bool has_count;
-	struct op_cell cell;
+	struct op_share share;
 	const char *what;
 	const char *remedy; // May be NULL.
 };
 OP_DEFINE_VECTOR(op_findings, struct op_finding)
+
+/** How the report was asked for, which XML repeats. */
+struct op_setting_text {
+	const char *name, *value;
+};
+OP_DEFINE_VECTOR(op_setting_texts, struct op_setting_text)
 
 /** It borrows from the profile and its symbols. */
 struct op_report {
 	enum op_view view;
 	const struct op_profile *profile;
 	bool has_header;
+	const char *command_line;
+	struct op_setting_texts settings;
 
 	struct op_rows rows;
 	struct op_cells cells;
-	bool shows_location, shows_image, shows_application;
+	bool shows_vma, shows_running, shows_self, shows_change, shows_location, shows_image;
+	bool has_details, has_arcs, has_wide_vma;
+	const char *owner_heading; // NULL if rows do not name their owners.
+
+	struct op_listing listed;
+	struct op_u32s details; // Their rows, by function.
+	struct op_buffer code;
 
 	struct op_labels labels;
 	struct op_u32s stack_labels;
@@ -78,10 +128,19 @@ static inline double op_percent(uint64_t part, uint64_t whole)
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
+static inline struct op_share op_share_of(uint64_t part, uint64_t whole)
+{
+	return (struct op_share){ part, op_percent(part, whole) };
+}
+
 static inline void op_report_release(struct op_report *report)
 {
+	op_setting_texts_release(&report->settings);
 	op_rows_release(&report->rows);
 	op_cells_release(&report->cells);
+	op_listing_release(&report->listed);
+	op_u32s_release(&report->details);
+	op_buffer_release(&report->code);
 	op_labels_release(&report->labels);
 	op_u32s_release(&report->stack_labels);
 	op_stack_rows_release(&report->stacks);

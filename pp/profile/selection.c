@@ -4,8 +4,9 @@
 
 #include "libop/kernel_names.h"
 #include "libop/settings.h"
+#include "pp/profile/images.h"
 
-bool op_match_number(struct op_spec *spec, enum op_tag tag, uint64_t number)
+static bool match_number(struct op_spec *spec, enum op_tag tag, uint64_t number)
 {
 	bool matches = !spec->terms[tag].count;
 	OP_VECTOR_FOR_EACH(term, &spec->terms[tag])
@@ -20,8 +21,8 @@ bool op_match_event(struct op_spec *spec, const struct op_event *event)
 	OP_VECTOR_FOR_EACH(term, &spec->terms[OP_TAG_EVENT])
 		if (op_event_answers_to(event, term->text))
 			matches = term->has_matched = true;
-	matches &= op_match_number(spec, OP_TAG_COUNT, event->count);
-	matches &= op_match_number(spec, OP_TAG_UNIT_MASK, event->unit_mask);
+	matches &= match_number(spec, OP_TAG_COUNT, event->count);
+	matches &= match_number(spec, OP_TAG_UNIT_MASK, event->unit_mask);
 	return matches;
 }
 
@@ -30,9 +31,37 @@ static bool matches_glob(const char *glob, const char *name)
 	return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-static bool term_matches(const struct op_term *term, const struct op_image_info *image)
+static bool match_name(struct op_spec *spec, enum op_tag tag, const char *name)
 {
-	if (matches_glob(term->path, image->path) ||
+	bool matches = !spec->terms[tag].count;
+	OP_VECTOR_FOR_EACH(term, &spec->terms[tag])
+		if (matches_glob(term->text, name))
+			matches = term->has_matched = true;
+	return matches;
+}
+
+bool op_match_task(struct op_spec *spec, const struct op_task_info *task, uint32_t cpu)
+{
+	bool matches = match_number(spec, OP_TAG_TGID, task->pid);
+	matches &= match_number(spec, OP_TAG_TID, task->tid);
+	matches &= match_number(spec, OP_TAG_CPU, cpu);
+	matches &= match_name(spec, OP_TAG_COMM, task->name);
+	matches &= match_name(spec, OP_TAG_CGROUP, task->cgroup);
+	return matches;
+}
+
+// As reports print one of several builds: its path or name, an @, and the start of its id.
+static bool names_build(const char *text, const struct op_image_info *image)
+{
+	const char *mark = strrchr(text, '@'),
+		   *name = *text == '/' ? image->path : op_base_name(image->path);
+	return mark && mark[1] && strlen(name) == (size_t)(mark - text) &&
+	       op_starts_with(text, name) && op_starts_with(op_version_of(image).hex, mark + 1);
+}
+
+bool op_term_names_image(const struct op_term *term, const struct op_image_info *image)
+{
+	if (matches_glob(term->path, image->path) || names_build(term->text, image) ||
 	    op_build_id_equal(&term->build_id, &image->build_id))
 		return true;
 	if (strchr(term->text, '/'))
@@ -53,7 +82,7 @@ unsigned int op_match_image(struct op_spec *spec, const struct op_image_info *im
 	unsigned int tags = 0;
 	for (enum op_tag tag = OP_TAG_IMAGE; tag < OP_TAGS; tag++) {
 		OP_VECTOR_FOR_EACH(term, &spec->terms[tag]) {
-			if (!term_matches(term, image))
+			if (!op_term_names_image(term, image))
 				continue;
 			term->has_matched = true;
 			tags |= 1U << tag;
@@ -65,12 +94,12 @@ unsigned int op_match_image(struct op_spec *spec, const struct op_image_info *im
 uint32_t op_shown_application(const struct op_profile *profile, uint32_t application,
 			      uint32_t image)
 {
-	enum op_image_kind kind = profile->images.items[image].info.kind;
-	unsigned int separation = profile->circumstances.newest.separation;
-	if (op_image_is_kernel(kind))
-		return separation & OP_SEPARATE_KERNEL ? application : image;
+	const struct op_profile_image *code = &profile->images.items[image];
+	if (op_image_is_kernel(code->info.kind))
+		return profile->separation & OP_SEPARATE_KERNEL ? application : image;
 	// Code with no file of its own always goes with its program.
-	return kind != OP_IMAGE_FILE || (separation & OP_SEPARATE_LIB) ? application : image;
+	bool has_file = code->info.kind == OP_IMAGE_FILE && code->origin != OP_FROM_ORIGINALS_JIT;
+	return !has_file || (profile->separation & OP_SEPARATE_LIB) ? application : image;
 }
 
 static bool passes(const struct op_spec *spec, enum op_tag tag, unsigned int matched_tags)
@@ -81,8 +110,9 @@ static bool passes(const struct op_spec *spec, enum op_tag tag, unsigned int mat
 bool op_profile_shows(const struct op_profile *profile, uint32_t application, uint32_t image)
 {
 	const struct op_spec *spec = profile->query.spec;
-	const struct op_profile_image *outer = &profile->images.items[application],
-				      *inner = &profile->images.items[image];
+	const struct op_profile_image
+		*outer = &profile->images.items[application],
+		*inner = &profile->images.items[op_shown_image(profile, application, image)];
 	unsigned int either = outer->matched_tags | inner->matched_tags;
 	if ((either >> OP_TAG_IMAGE_EXCLUDE & 1) ||
 	    (profile->query.exclude_dependent && outer->build != inner->build))
@@ -90,4 +120,10 @@ bool op_profile_shows(const struct op_profile *profile, uint32_t application, ui
 	return passes(spec, OP_TAG_OPERAND, either) &&
 	       passes(spec, OP_TAG_IMAGE, outer->matched_tags) &&
 	       passes(spec, OP_TAG_LIB_IMAGE, inner->matched_tags);
+}
+
+bool op_profile_shows_frame(const struct op_profile *profile, uint32_t application, uint32_t node)
+{
+	uint32_t image = op_profile_frame(profile, node).image;
+	return op_profile_shows(profile, op_shown_application(profile, application, image), image);
 }

@@ -1,5 +1,7 @@
 #include "pp/profile/sessions.h"
 
+#include <fts.h>
+
 #include "libdb/access.h"
 #include "libdb/layout.h"
 #include "libop/daemonrc.h"
@@ -12,7 +14,10 @@
 void op_sessions_release(struct op_sessions *sessions)
 {
 	free(sessions->dir);
-	op_segment_files_release(&sessions->segments);
+	free(sessions->archive);
+	op_session_list_release(&sessions->list);
+	op_session_files_release(&sessions->segments);
+	op_session_files_release(&sessions->originals);
 	op_strings_release(&sessions->strings);
 }
 
@@ -27,7 +32,7 @@ static uint64_t newest_data(const char *dir)
 	uint64_t newest = 0;
 	OP_VECTOR_FOR_EACH(name, &names.list) {
 		struct stat status;
-		if (op_ends_with(*name, OP_SEGMENT_SUFFIX) &&
+		if ((op_ends_with(*name, OP_SEGMENT_SUFFIX) || **name == '{') &&
 		    fstatat(session, *name, &status, 0) == 0)
 			newest = OP_MAX(newest, op_nanoseconds(status.st_mtim));
 	}
@@ -58,7 +63,15 @@ static struct op_error *list_usual_dirs(struct op_strings *dirs, const struct op
 	return add_if_directory(dirs, OP_DEFAULT_SESSION_DIR);
 }
 
-static struct op_error *choose_dir(struct op_sessions *sessions, const struct op_notices *notices)
+static void say_where(const struct op_sessions *sessions, const char *role,
+		      const struct op_notices *notices)
+{
+	if (role)
+		op_notify(notices, "Using %s/" OP_SAMPLES_DIR "/ for %s", sessions->dir, role);
+}
+
+static struct op_error *choose_dir(struct op_sessions *sessions, const char *role,
+				   const struct op_notices *notices)
 {
 	OP_SCOPED(op_strings) dirs = { 0 };
 	OP_TRY(list_usual_dirs(&dirs, notices));
@@ -69,7 +82,7 @@ static struct op_error *choose_dir(struct op_sessions *sessions, const struct op
 				     " nor " OP_DEFAULT_SESSION_DIR),
 			HOW_TO_RECORD);
 	OP_TRY_ALLOC(op_set_string(&sessions->dir, dirs.list.items[0]));
-	op_notify(notices, "Using %s/" OP_SAMPLES_DIR "/ for samples directory.", sessions->dir);
+	say_where(sessions, role, notices);
 	uint64_t ours = newest_data(sessions->dir);
 	for (size_t i = 1; i < dirs.list.count; i++) {
 		const char *other = dirs.list.items[i];
@@ -82,6 +95,23 @@ static struct op_error *choose_dir(struct op_sessions *sessions, const struct op
 				  ours ? op_date_of(ours).text : "none", other);
 	}
 	return NULL;
+}
+
+static struct op_error *open_archive(struct op_sessions *sessions, const char *path)
+{
+	if (!(sessions->archive = realpath(path, NULL)))
+		return op_error_advise(op_error_errno("cannot use %s as an archive", path),
+				       "Give a directory that oparchive wrote.");
+	OP_TRY_ALLOC(sessions->dir = op_format("%s" OP_DEFAULT_SESSION_DIR, sessions->archive));
+	if (access(sessions->dir, F_OK) == 0 || errno == EACCES)
+		return NULL;
+	bool is_file = errno == ENOTDIR;
+	struct op_error *err = op_error_new(
+		ENOENT, "%s is no archive: it holds no ." OP_DEFAULT_SESSION_DIR, path);
+	return op_error_advise(err, is_file ?
+					    "Unpack it, and give the directory." :
+					    "Give a directory that oparchive wrote. For a session "
+					    "directory, use --session-dir.");
 }
 
 static struct op_error *explain_missing(const struct op_sessions *sessions, const char *name,
@@ -116,13 +146,53 @@ static const char *store_for(struct op_sessions *sessions, const char *session)
 	return found || usual ? op_strings_keep(&sessions->strings, found ? found : usual) : NULL;
 }
 
+static bool add_file(struct op_sessions *sessions, struct op_session_files *files, const char *path)
+{
+	uint32_t session = sessions->list.count - 1;
+	const char *kept = op_strings_keep(&sessions->strings, path);
+	size_t name_at = strlen(sessions->list.items[session].path) + 1;
+	return kept && op_session_files_push(
+			       files, (struct op_session_file){ kept, kept + name_at, session });
+}
+
+static int compare_entries(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static struct op_error *add_originals(struct op_sessions *sessions, char *top)
+{
+	FTS *walk = fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
+			     compare_entries);
+	OP_TRY_ALLOC(walk);
+	struct op_error *err = NULL;
+	for (const FTSENT *entry; !err && (entry = fts_read(walk));) {
+		errno = entry->fts_errno;
+		if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS)
+			err = op_error_advise(op_error_errno("cannot read %s", entry->fts_path),
+					      "Report as the user who owns it.");
+		else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP &&
+			 !op_ends_with(entry->fts_name, ".jo") &&
+			 !add_file(sessions, &sessions->originals, entry->fts_path))
+			err = &op_out_of_memory;
+	}
+	fts_close(walk);
+	return err;
+}
+
+// A new string. A path to a whole session directory stands for its current session.
+static char *path_of_session(const struct op_sessions *sessions, const char *name)
+{
+	if (*name != '.' && *name != '/')
+		return op_format("%s/" OP_SAMPLES_DIR "/%s", sessions->dir, name);
+	OP_AUTO_FREE char *current = op_format("%s/" OP_SAMPLES_DIR "/" OP_CURRENT_SESSION, name);
+	return op_absolute_path(current && access(current, F_OK) == 0 ? current : name);
+}
+
 static struct op_error *add_session(struct op_sessions *sessions, const char *name, bool was_named,
 				    const struct op_notices *notices)
 {
-	OP_AUTO_FREE char *path =
-		*name == '.' || *name == '/' ?
-			strdup(name) :
-			op_format("%s/" OP_SAMPLES_DIR "/%s", sessions->dir, name);
+	OP_AUTO_FREE char *path = path_of_session(sessions, name);
 	OP_TRY_ALLOC(path);
 	OP_SCOPED(op_strings) files = { 0 };
 	OP_AUTO(op_error) *err = op_list_directory(AT_FDCWD, path, &files);
@@ -130,20 +200,27 @@ static struct op_error *add_session(struct op_sessions *sessions, const char *na
 		return err->code == ENOENT || err->code == ENOTDIR ?
 			       explain_missing(sessions, name, was_named) :
 			       op_advise_on_access(OP_TAKE(err));
+	OP_AUTO_FREE char *real = op_absolute_path(path);
+	OP_TRY_ALLOC(real);
+	OP_VECTOR_FOR_EACH(known, &sessions->list)
+		if (strcmp(known->path, real) == 0)
+			return NULL;
+	struct op_session session = { .path = op_strings_keep(&sessions->strings, real),
+				      .name = op_strings_keep(
+					      &sessions->strings,
+					      op_base_name(strchr(name, '/') ? real : name)),
+				      .store = store_for(sessions, path) };
+	OP_TRY_ALLOC(session.path && session.name && session.store &&
+		     op_session_list_push(&sessions->list, session));
 
-	struct op_segment_file segment = { .store = store_for(sessions, path) };
 	OP_VECTOR_FOR_EACH(file, &files.list) {
-		OP_AUTO_FREE char *full = op_format("%s/%s", path, *file);
-		OP_TRY_ALLOC(full && segment.store);
+		OP_AUTO_FREE char *full = op_format("%s/%s", session.path, *file);
+		OP_TRY_ALLOC(full);
 		if (op_ends_with(*file, OP_SEGMENT_SUFFIX))
-			OP_TRY_ALLOC((segment.path = op_strings_keep(&sessions->strings, full)) &&
-				     op_segment_files_push(&sessions->segments, segment));
+			OP_TRY_ALLOC(add_file(sessions, &sessions->segments, full));
 		else if (**file == '{')
-			op_notify(notices,
-				  "warning: %s holds sample files of the original OProfile, which "
-				  "this release cannot read.",
-				  full);
-		else if (strcmp(*file, "stats") != 0)
+			OP_TRY(add_originals(sessions, full));
+		else if (strcmp(*file, OP_STATS_DIR) != 0)
 			op_notify(notices, "warning: %s is not a segment, and is left out.", full);
 	}
 	return NULL;
@@ -157,27 +234,39 @@ static bool is_excluded(const struct op_spec *spec, const char *name)
 	return false;
 }
 
-struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir,
-				  const struct op_spec *spec, const struct op_notices *notices)
+static struct op_error *settle_dir(struct op_sessions *sessions, const char *dir, const char *role,
+				   const struct op_spec *spec, const struct op_notices *notices)
 {
-	const struct op_terms *named = &spec->terms[OP_TAG_SESSION];
+	if (spec->terms[OP_TAG_ARCHIVE].count) {
+		OP_TRY(open_archive(sessions, spec->terms[OP_TAG_ARCHIVE].items[0].text));
+		say_where(sessions, role, notices);
+		return NULL;
+	}
 	struct stat status;
 	if (dir && stat(dir, &status))
 		return op_error_advise(op_advise_on_access(op_error_errno(
 					       "cannot use %s as the session directory", dir)),
 				       "Give the directory that holds samples/.");
-	OP_AUTO(op_error) *err = dir ? NULL : choose_dir(sessions, notices);
-	if (err && !(named->count && strchr("./", *named->items[0].text)))
-		return OP_TAKE(err);
-	if (!sessions->dir)
-		OP_TRY_ALLOC(op_set_string(&sessions->dir, dir ? dir : OP_LOCAL_SESSION_DIR));
+	bool has_only_paths = spec->terms[OP_TAG_SESSION].count;
+	OP_VECTOR_FOR_EACH(term, &spec->terms[OP_TAG_SESSION])
+		has_only_paths &= *term->text == '.' || *term->text == '/';
+	if (!dir && !has_only_paths)
+		return choose_dir(sessions, role, notices);
+	OP_TRY_ALLOC(op_set_string(&sessions->dir, dir ? dir : OP_LOCAL_SESSION_DIR));
+	return NULL;
+}
 
+struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir, const char *role,
+				  const struct op_spec *spec, const struct op_notices *notices)
+{
+	const struct op_terms *named = &spec->terms[OP_TAG_SESSION];
+	OP_TRY(settle_dir(sessions, dir, role, spec, notices));
 	if (!named->count && !is_excluded(spec, OP_CURRENT_SESSION))
 		OP_TRY(add_session(sessions, OP_CURRENT_SESSION, false, notices));
 	OP_VECTOR_FOR_EACH(term, named)
 		if (!is_excluded(spec, term->text))
 			OP_TRY(add_session(sessions, term->text, true, notices));
-	if (sessions->segments.count)
+	if (sessions->segments.count || sessions->originals.count)
 		return NULL;
 	return op_error_advise(
 		op_error_new(ENOENT, "No sample found: the %s in %s holds no recording",

@@ -1,23 +1,36 @@
-// Finds the session directory, and the segments of the sessions that a spec names.
+// Finds the session directory or archive, and the files of the sessions that a spec names.
 #pragma once
 
 #include "libutil/notice.h"
 #include "pp/profile/spec.h"
 
-struct op_segment_file {
-	const char *path;
+struct op_session {
+	const char *name, *path;
 	const char *store; // The image store that goes with it.
 };
-OP_DEFINE_VECTOR(op_segment_files, struct op_segment_file)
+OP_DEFINE_VECTOR(op_session_list, struct op_session)
+
+struct op_session_file {
+	const char *path;
+	const char *name; // The end of the path, from the session's directory on.
+	uint32_t session;
+};
+OP_DEFINE_VECTOR(op_session_files, struct op_session_file)
 
 /** A zeroed one is empty. */
 struct op_sessions {
 	char *dir;
-	struct op_segment_files segments;
+	char *archive; // Absolute; NULL for none.
+	struct op_session_list list;
+	struct op_session_files segments;
+	struct op_session_files originals; // The original OProfile's sample files.
 	struct op_strings strings;
 };
 
-/** `dir` is NULL to look in the usual places. That no segment is there is an error. */
-struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir,
+/**
+ * `dir` is NULL to look in the usual places. A notice then says where, and calls the place `role`
+ * unless that is NULL. That no file is there is an error.
+ */
+struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir, const char *role,
 				  const struct op_spec *spec, const struct op_notices *notices);
 void op_sessions_release(struct op_sessions *sessions);

@@ -2,16 +2,29 @@
 
 #include <strings.h>
 
+#include "libdb/layout.h"
 #include "libop/elf_file.h"
+#include "libop/settings.h"
 #include "libutil/file.h"
 
 static const char *const prefixes[OP_TAGS] = {
-	"session:",	  "session-exclude:",
-	"event:",	  "count:",
-	"unit-mask:",	  "tgid:",
-	"tid:",		  "cpu:",
-	"image:",	  "lib-image:",
-	"image-exclude:", "",
+	[OP_TAG_ARCHIVE] = "archive:",
+	[OP_TAG_SESSION] = "session:",
+	[OP_TAG_SESSION_EXCLUDE] = "session-exclude:",
+	[OP_TAG_EVENT] = "event:",
+	[OP_TAG_COMM] = "comm:",
+	[OP_TAG_CGROUP] = "cgroup:",
+	[OP_TAG_COUNT] = "count:",
+	[OP_TAG_UNIT_MASK] = "unit-mask:",
+	[OP_TAG_TGID] = "tgid:",
+	[OP_TAG_TID] = "tid:",
+	[OP_TAG_CPU] = "cpu:",
+	[OP_TAG_UNDER] = "under:",
+	[OP_TAG_NOT_UNDER] = "not-under:",
+	[OP_TAG_IMAGE] = "image:",
+	[OP_TAG_LIB_IMAGE] = "lib-image:",
+	[OP_TAG_IMAGE_EXCLUDE] = "image-exclude:",
+	[OP_TAG_OPERAND] = "",
 };
 
 const char *op_tag_prefix(enum op_tag tag)
@@ -34,8 +47,8 @@ static struct op_error *describe_image(struct op_spec *spec, struct op_term *ter
 	OP_AUTO_FREE char *path = is_path ? op_absolute_path(term->text) : NULL;
 	OP_TRY_ALLOC(term->path = path ? op_strings_keep(&spec->strings, path) : term->text);
 	OP_SCOPED(op_elf) file = { 0 };
-	if (fd >= 0 && op_elf_open(&file, fd))
-		term->build_id = file.build_id;
+	term->is_elf = fd >= 0 && op_elf_open(&file, fd);
+	term->build_id = file.build_id;
 	return NULL;
 }
 
@@ -43,7 +56,7 @@ static struct op_error *add_term(struct op_spec *spec, enum op_tag tag, const ch
 {
 	struct op_term term = { .text = op_strings_keep(&spec->strings, text) };
 	OP_TRY_ALLOC(term.text);
-	if (tag >= OP_TAG_IMAGE) {
+	if (tag >= OP_TAG_UNDER) {
 		OP_TRY(describe_image(spec, &term));
 	} else if (tag >= OP_TAG_COUNT) {
 		OP_TRY(op_error_advise(
@@ -57,27 +70,81 @@ static struct op_error *add_term(struct op_spec *spec, enum op_tag tag, const ch
 	return NULL;
 }
 
-static struct op_error *add_word(struct op_spec *spec, const char *word)
+// The brackets in the name of an operator do not pair up.
+static size_t operator_length(const char *text)
 {
-	if (op_starts_with(word, "archive:") || strcmp(word, "{") == 0 || strcmp(word, "{}") == 0)
+	size_t word = strlen("operator");
+	return op_starts_with(text, "operator") ? word + strspn(text + word, "<>=-") : 0;
+}
+
+bool op_split_function_names(struct op_strings *names, const char *list)
+{
+	OP_SCOPED(op_buffer) escaped = { 0 };
+	for (int depth = 0; *list;) {
+		size_t length = op_starts_with(list, "\\,") ? 2 : OP_MAX(operator_length(list), 1);
+		depth += strchr("(<[{", *list) ? 1 : depth && strchr(")>]}", *list) ? -1 : 0;
+		op_buffer_add(&escaped, "\\", *list == ',' && depth);
+		op_buffer_add(&escaped, list, length);
+		list += length;
+	}
+	return !escaped.failed && op_strings_split(names, op_buffer_text(&escaped));
+}
+
+static bool holds(const char *dir, const char *name)
+{
+	OP_AUTO_FREE char *path = op_format("%s/%s", dir, name);
+	return path && access(path, F_OK) == 0;
+}
+
+static struct op_error *check_operand(const char *word)
+{
+	if (op_starts_with(word, "\u2013") || op_starts_with(word, "\u2014"))
+		return op_error_advise(op_error_new(EINVAL, "%s starts with a long dash", word),
+				       "Type options with hyphens.");
+	if (*word && holds(word, OP_DEFAULT_SESSION_DIR "/" OP_SAMPLES_DIR))
+		return op_error_advise(op_error_new(EINVAL, "%s is an archive, not an image", word),
+				       "Write it as archive:%s", word);
+	if (*word && holds(word, OP_SAMPLES_DIR "/" OP_CURRENT_SESSION))
 		return op_error_advise(
-			op_error_new(ENOTSUP,
-				     "%s: this release reads no archives and compares no profiles",
-				     word),
-			"Choose a session with --session-dir and session:NAME.");
+			op_error_new(EINVAL, "%s is a session directory, not an image", word),
+			"Write it as --session-dir=%s, or as session:%s%s", word,
+			strchr("./", *word) ? "" : "./", word);
+	return NULL;
+}
+
+static struct op_error *split_value(enum op_tag tag, const char *value, struct op_strings *items)
+{
+	if (tag == OP_TAG_ARCHIVE)
+		OP_TRY_ALLOC(!*value || op_strings_add(items, value));
+	else if (tag == OP_TAG_UNDER || tag == OP_TAG_NOT_UNDER)
+		OP_TRY_ALLOC(op_split_function_names(items, value));
+	else
+		OP_TRY_ALLOC(op_strings_split(items, value));
+	return NULL;
+}
+
+static struct op_error *add_word(struct op_spec *spec, const char *word, const char *next)
+{
 	enum op_tag tag = 0;
 	while (strncasecmp(word, prefixes[tag], strlen(prefixes[tag])) != 0)
 		tag++;
-	if (tag == OP_TAG_OPERAND)
+	if (tag == OP_TAG_OPERAND) {
+		OP_TRY(check_operand(word));
 		return add_term(spec, tag, word);
+	}
 
 	OP_SCOPED(op_strings) items = { 0 };
-	OP_TRY_ALLOC(op_strings_split(&items, word + strlen(prefixes[tag])));
+	OP_TRY(split_value(tag, word + strlen(prefixes[tag]), &items));
 	if (!items.list.count)
 		return op_error_advise(op_error_new(EINVAL, "%s has no value", word),
-				       "Write the value right after the colon, with no space.");
+				       "Write the value right after the colon, with no space: %s%s",
+				       prefixes[tag], next);
+	if (tag == OP_TAG_ARCHIVE && spec->terms[tag].count)
+		return op_error_advise(op_error_new(EINVAL, "a spec has room for one archive"),
+				       "To compare two, write: { archive:%s } { %s }",
+				       spec->terms[tag].items[0].text, word);
 	OP_VECTOR_FOR_EACH(item, &items.list)
-		if (tag >= OP_TAG_COUNT && tag < OP_TAG_IMAGE && strcasecmp(*item, "all") == 0)
+		if (tag >= OP_TAG_COUNT && tag < OP_TAG_UNDER && strcasecmp(*item, "all") == 0)
 			return NULL;
 	OP_VECTOR_FOR_EACH(item, &items.list)
 		OP_TRY(add_term(spec, tag, *item));
@@ -86,13 +153,17 @@ static struct op_error *add_word(struct op_spec *spec, const char *word)
 
 struct op_error *op_spec_parse(struct op_spec *spec, const struct op_strings *words)
 {
+	if (op_spec_is_differential(words))
+		return op_error_advise(op_error_new(EINVAL, "this tool compares no profiles"),
+				       "Leave out the braces, or use opreport.");
 	OP_VECTOR_FOR_EACH(word, &words->list) {
 		for (char **earlier = words->list.items; earlier < word; earlier++)
 			if (strcmp(*earlier, *word) == 0)
 				return op_error_advise(
 					op_error_new(EINVAL, "%s is given twice", *word),
 					"Give it once.");
-		OP_TRY(add_word(spec, *word));
+		bool is_last = word + 1 == words->list.items + words->list.count;
+		OP_TRY(add_word(spec, *word, is_last ? "VALUE" : word[1]));
 	}
 	return NULL;
 }

@@ -1,18 +1,23 @@
-// A profile specification: the words that choose sessions, events, tasks and images.
+// A profile specification: the words that choose sessions, events, tasks, images and stacks.
 #pragma once
 
 #include "libop/identity.h"
 #include "libutil/text.h"
 
 enum op_tag {
+	OP_TAG_ARCHIVE,
 	OP_TAG_SESSION,
 	OP_TAG_SESSION_EXCLUDE,
 	OP_TAG_EVENT,
-	OP_TAG_COUNT,
+	OP_TAG_COMM,
+	OP_TAG_CGROUP,
+	OP_TAG_COUNT, // From here on they take numbers,
 	OP_TAG_UNIT_MASK,
 	OP_TAG_TGID,
 	OP_TAG_TID,
 	OP_TAG_CPU,
+	OP_TAG_UNDER, // and from here on, images.
+	OP_TAG_NOT_UNDER,
 	OP_TAG_IMAGE,
 	OP_TAG_LIB_IMAGE,
 	OP_TAG_IMAGE_EXCLUDE,
@@ -25,7 +30,8 @@ struct op_term {
 	const char *text; // As typed.
 	uint64_t number;
 	const char *path; // Of an image: absolute if it names a file, and otherwise a glob.
-	struct op_build_id build_id; // If that file is ELF.
+	bool is_elf;
+	struct op_build_id build_id; // If that file has one.
 	bool has_matched;
 };
 OP_DEFINE_VECTOR(op_terms, struct op_term)
@@ -40,3 +46,16 @@ struct op_error *op_spec_parse(struct op_spec *spec, const struct op_strings *wo
 void op_spec_release(struct op_spec *spec);
 /** With its colon; "" for an operand. */
 const char *op_tag_prefix(enum op_tag tag);
+
+static inline bool op_spec_looks_at_stacks(const struct op_spec *spec)
+{
+	return spec->terms[OP_TAG_UNDER].count || spec->terms[OP_TAG_NOT_UNDER].count;
+}
+
+/** Whether the words are of the form `common { first } { second }`, or meant to be. */
+bool op_spec_is_differential(const struct op_strings *words);
+/** Give each side its own words and the common ones. */
+struct op_error *op_spec_split(const struct op_strings *words, struct op_strings *first,
+			       struct op_strings *second);
+/** As op_strings_split(), but a comma within brackets is part of a function's name. */
+OP_MUST_CHECK bool op_split_function_names(struct op_strings *names, const char *list);

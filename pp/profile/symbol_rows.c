@@ -1,102 +1,230 @@
 #include "pp/profile/symbol_rows.h"
 
-#include "libop/settings.h"
-#include "pp/profile/selection.h"
+#include <math.h>
+
+static void release_all(struct op_rankings *rankings)
+{
+	OP_VECTOR_FOR_EACH(ranking, rankings)
+		op_ranking_release(ranking);
+	op_rankings_release(rankings);
+}
 
 void op_symbol_rows_release(struct op_symbol_rows *rows)
 {
-	op_counter_release(&rows->own);
+	release_all(&rows->callers);
+	release_all(&rows->callees);
+	release_all(&rows->details);
+	op_u64s_release(&rows->running);
 }
 
-struct op_error *op_symbol_rows_find(struct op_symbol_rows *rows, uint32_t application,
-				     uint32_t node, uint32_t *ret)
+static bool index_links(const struct op_graph *graph, const struct op_links *links,
+			enum op_role role, struct op_rankings *by_symbol)
 {
-	const struct op_profile *profile = rows->input->profile;
-	uint32_t function;
-	OP_TRY(op_resolve(rows->input->resolver, node, &function));
-	uint32_t shown_under =
-		op_shown_application(profile, application, op_profile_frame(profile, node).image);
-	uint32_t build = op_profile_build(profile, shown_under);
-	// One program's table has no column of applications, and scripts count on that. An
-	// interrupt that happens to be sampled must not add one.
-	if (profile->sole_application &&
-	    (profile->circumstances.newest.separation & OP_SEPARATE_KERNEL))
-		build = profile->sole_application - 1;
-	OP_TRY_ALLOC(op_counter_add(&rows->own, op_pack(build, function), 0, 0, ret));
-	return NULL;
-}
-
-static uint32_t function_of(const struct op_symbol_rows *rows, uint32_t symbol)
-{
-	return rows->own.keys.items[symbol];
-}
-
-static const struct op_build *application_of(const struct op_symbol_rows *rows, uint32_t symbol)
-{
-	return &rows->input->profile->builds.items[rows->own.keys.items[symbol] >> 32];
-}
-
-static int compare_ranked(const void *left, const void *right, void *context)
-{
-	const struct op_symbol_rows *rows = context;
-	const struct op_ranked *a = left, *b = right;
-	if (a->counts[0] != b->counts[0] || a->role != b->role)
-		return a->counts[0] != b->counts[0] ? OP_COMPARE(b->counts[0], a->counts[0]) :
-						      OP_COMPARE(a->role, b->role);
-	const struct op_function *first =
-		op_function_at(rows->input->resolver, function_of(rows, a->symbol));
-	const struct op_function *second =
-		op_function_at(rows->input->resolver, function_of(rows, b->symbol));
-	int order = strcmp(first->build->path, second->build->path);
-	order = order ? order :
-			strcmp(application_of(rows, a->symbol)->path,
-			       application_of(rows, b->symbol)->path);
-	order = order ? order : strcmp(first->name, second->name);
-	return order ? order : OP_COMPARE(first->address, second->address);
-}
-
-void op_symbol_rows_sort(const struct op_symbol_rows *rows, struct op_ranked *ranked, size_t count)
-{
-	if (count > 1)
-		qsort_r(ranked, count, sizeof(*ranked), compare_ranked, (void *)rows);
-}
-
-struct op_error *op_symbol_rows_rank(const struct op_symbol_rows *rows, struct op_ranking *ranking,
-				     struct op_u64s *totals, struct op_report *report)
-{
-	OP_TRY_ALLOC(op_counter_totals(&rows->own, totals));
-	for (uint32_t symbol = 0; symbol < rows->own.keys.count; symbol++) {
-		OP_TRY_ALLOC(op_ranking_push(
-			ranking, (struct op_ranked){ symbol, OP_ROW_MAIN,
-						     op_counter_row(&rows->own, symbol) }));
-		report->shows_application |=
-			application_of(rows, symbol) != application_of(rows, 0);
+	if (!op_rankings_extend(by_symbol, graph->symbols.count))
+		return false;
+	for (size_t i = 0; i < links->list.count; i++) {
+		const struct op_link *link = &links->list.items[i];
+		struct op_ranked ranked = { role == OP_ROW_CALLER ? link->from : link->to, role,
+					    op_counter_row(&links->counter, i), link->place };
+		if (graph->symbols.items[ranked.symbol].verdict != OP_EXCLUDED &&
+		    !op_ranking_push(
+			    &by_symbol->items[role == OP_ROW_CALLER ? link->to : link->from],
+			    ranked))
+			return false;
 	}
-	report->shows_location = rows->input->with_locations;
-	op_symbol_rows_sort(rows, ranking->items, ranking->count);
+	return true;
+}
+
+static bool has_several_owners(const struct op_graph *graph)
+{
+	const struct op_owner *first = NULL;
+	OP_VECTOR_FOR_EACH(symbol, &graph->symbols) {
+		if (symbol->verdict != OP_KEPT && !graph->input->options->arcs)
+			continue;
+		if (first && first != op_symbol_owner(symbol))
+			return true;
+		first = op_symbol_owner(symbol);
+	}
+	return false;
+}
+
+struct op_error *op_symbol_rows_start(struct op_symbol_rows *rows)
+{
+	const struct op_graph *graph = rows->graph;
+	const struct op_view_options *options = graph->input->options;
+	struct op_report *report = rows->report;
+	enum op_owner_kind kind = graph->input->owners->kind;
+	report->shows_vma = options->addresses;
+	report->shows_running = options->accumulated;
+	report->shows_self = options->inclusive && !options->arcs;
+	report->shows_change = graph->input->baseline;
+	report->shows_location = options->locations;
+	report->has_details = options->details;
+	report->has_arcs = options->arcs;
+	if (kind)
+		report->owner_heading = op_owner_kind_names[kind - 1];
+	else if (!graph->input->baseline && has_several_owners(graph))
+		report->owner_heading = OP_APPLICATION_HEADING;
+	OP_TRY_ALLOC(index_links(graph, &graph->arcs, OP_ROW_CALLER, &rows->callers) &&
+		     index_links(graph, &graph->arcs, OP_ROW_CALLEE, &rows->callees) &&
+		     index_links(graph, &graph->details, OP_ROW_DETAIL, &rows->details));
 	return NULL;
 }
 
-struct op_error *op_symbol_rows_add(const struct op_symbol_rows *rows,
-				    const struct op_ranked *ranked, const struct op_u64s *totals,
-				    struct op_report *report)
+// The original gives the path where it found the file, which may be within an archive.
+static struct op_error *find_long_name(const struct op_graph_symbol *symbol, const char **ret)
 {
-	const struct op_view_input *input = rows->input;
-	if (input->with_locations)
-		OP_TRY(op_locate_function(input->resolver, function_of(rows, ranked->symbol)));
-	const struct op_function *function =
-		op_function_at(input->resolver, function_of(rows, ranked->symbol));
-	const struct op_build *application = application_of(rows, ranked->symbol);
-	struct op_row row = {
-		.role = ranked->role,
-		.image = input->long_names ? function->build->path : function->build->name,
-		.application = input->long_names ? application->path : application->name,
-		.symbol = function->name,
-		.file = function->file && !input->long_names ? op_base_name(function->file) :
-							       function->file,
-		.line = function->line,
-	};
-	report->shows_image |= function->build != application;
-	OP_TRY_ALLOC(op_report_add_row(report, row, ranked->counts, totals));
+	uint32_t image = op_symbol_function(symbol)->image;
+	struct op_image_symbols *symbols;
+	*ret = op_symbol_build(symbol)->path;
+	if (symbol->input->profile->images.items[image].origin != OP_FROM_ORIGINAL)
+		return NULL;
+	OP_TRY(op_resolve_image(symbol->input->resolver, image, &symbols));
+	*ret = symbols->files.code ? symbols->files.code->path : *ret;
 	return NULL;
+}
+
+static struct op_error *locate_link(const struct op_view_input *input, uint32_t place,
+				    struct op_row *row)
+{
+	if (input->options->locations)
+		OP_TRY(op_locate_place(input->resolver, place));
+	row->source = op_place_at(input->resolver, place)->line;
+	return input->options->addresses ?
+		       op_frame_vma(input->resolver, op_place_at(input->resolver, place)->frame,
+				    &row->vma) :
+		       NULL;
+}
+
+struct op_error *op_row_for(struct op_symbol_rows *rows, const struct op_ranked *ranked,
+			    struct op_row *ret)
+{
+	const struct op_view_input *input = rows->graph->input;
+	OP_TRY(op_graph_describe(rows->graph, ranked->symbol));
+	const struct op_graph_symbol *symbol = &rows->graph->symbols.items[ranked->symbol];
+	const struct op_owner *owner = op_symbol_owner(symbol);
+	*ret = (struct op_row){ .role = ranked->role,
+				.image = op_symbol_build(symbol)->name,
+				.application =
+					input->options->long_names ? owner->path : owner->name,
+				.symbol = symbol->name,
+				.source = symbol->start,
+				.vma = symbol->vma,
+				.id = ranked->symbol };
+	if (ranked->place)
+		OP_TRY(locate_link(input, ranked->place - 1, ret));
+	if (input->options->long_names)
+		OP_TRY(find_long_name(symbol, &ret->image));
+	else if (ret->source.file)
+		ret->source.file = op_base_name(ret->source.file);
+	rows->report->shows_image |= op_symbol_build(symbol) != owner->build;
+	rows->report->has_wide_vma |= ret->vma > UINT32_MAX;
+	return NULL;
+}
+
+// Rows that are each other's peers.
+struct peers {
+	const struct op_u64s *totals;
+	struct op_u64s *running;
+};
+
+static struct op_cell cell_of(const struct op_graph *graph, const uint64_t *counts,
+			      const struct op_u64s *totals, size_t column)
+{
+	struct op_cell cell = { .share = op_share_of(counts[column], totals->items[column]) };
+	if (!graph->input->baseline)
+		return cell;
+	size_t earlier = column + graph->columns / 2;
+	double before = op_percent(counts[earlier], graph->totals.items[earlier]),
+	       after = op_percent(counts[column], graph->totals.items[column]);
+	if (before > 0 && after > 0)
+		cell.change = (after - before) / before * 100;
+	else if (after > 0)
+		cell.presence = OP_ONLY_IN_SECOND;
+	else if (before > 0)
+		cell = (struct op_cell){ .share.count = counts[earlier],
+					 .presence = OP_ONLY_IN_FIRST };
+	return cell;
+}
+
+static bool reaches_threshold(const struct op_graph *graph, const uint64_t *counts,
+			      const struct op_u64s *totals)
+{
+	for (size_t column = 0; column < graph->input->profile->columns.count; column++) {
+		struct op_cell cell = cell_of(graph, counts, totals, column);
+		if (cell.presence ||
+		    (graph->input->baseline ? fabs(cell.change) : cell.share.percent) >=
+			    graph->input->options->threshold)
+			return true;
+	}
+	return false;
+}
+
+static struct op_error *add_row(struct op_symbol_rows *rows, const struct op_ranked *ranked,
+				struct peers peers)
+{
+	const struct op_graph *graph = rows->graph;
+	struct op_row row;
+	OP_TRY(op_row_for(rows, ranked, &row));
+	OP_TRY_ALLOC(op_add_counts(peers.running, ranked->counts, graph->columns));
+	row.first_cell = rows->report->cells.count;
+	for (size_t column = 0; column < graph->input->profile->columns.count; column++) {
+		struct op_cell cell = cell_of(graph, ranked->counts, peers.totals, column);
+		cell.running =
+			op_share_of(peers.running->items[column], peers.totals->items[column]);
+		cell.self = op_share_of(op_counter_row(&graph->own, ranked->symbol)[column],
+					peers.totals->items[column]);
+		OP_TRY_ALLOC(op_cells_push(&rows->report->cells, cell));
+	}
+	OP_TRY_ALLOC(op_rows_push(&rows->report->rows, row));
+	return NULL;
+}
+
+static struct op_error *add_nested(struct op_symbol_rows *rows, const struct op_ranking *nested,
+				   bool backwards)
+{
+	const struct op_graph *graph = rows->graph;
+	OP_SCOPED(op_u64s) sum = { 0 };
+	OP_SCOPED(op_u64s) running = { 0 };
+	OP_VECTOR_FOR_EACH(ranked, nested)
+		OP_TRY_ALLOC(op_add_counts(&sum, ranked->counts, graph->columns));
+	struct peers peers = { graph->input->options->global_percent ? &graph->totals : &sum,
+			       &running };
+	for (size_t i = 0; i < nested->count; i++) {
+		const struct op_ranked *ranked =
+			&nested->items[backwards ? nested->count - 1 - i : i];
+		if (ranked->role >= OP_ROW_SELF || reaches_threshold(graph, ranked->counts, &sum))
+			OP_TRY(add_row(rows, ranked, peers));
+	}
+	return NULL;
+}
+
+static int compare_offsets(const void *left, const void *right, void *resolver)
+{
+	const struct op_ranked *a = left, *b = right;
+	return OP_COMPARE(op_place_at(resolver, a->place - 1)->frame.offset,
+			  op_place_at(resolver, b->place - 1)->frame.offset);
+}
+
+struct op_error *op_add_symbol_rows(struct op_symbol_rows *rows, const struct op_ranked *symbol)
+{
+	const struct op_graph *graph = rows->graph;
+	struct op_ranking *callers = &rows->callers.items[symbol->symbol],
+			  *callees = &rows->callees.items[symbol->symbol],
+			  *details = &rows->details.items[symbol->symbol];
+	if (!reaches_threshold(graph, symbol->counts, &graph->totals))
+		return NULL;
+	struct op_ranked self = { .symbol = symbol->symbol,
+				  .role = OP_ROW_SELF,
+				  .counts = op_counter_row(&graph->own, symbol->symbol) };
+	OP_TRY_ALLOC(!graph->input->options->arcs || op_ranking_push(callees, self));
+	op_rank_by_count(graph, callers);
+	op_rank_by_count(graph, callees);
+	if (details->count)
+		qsort_r(details->items, details->count, sizeof(*details->items), compare_offsets,
+			graph->input->resolver);
+	OP_TRY(add_nested(rows, callers, true));
+	OP_TRY(add_row(rows, symbol, (struct peers){ &graph->totals, &rows->running }));
+	OP_TRY(add_nested(rows, callees, false));
+	return add_nested(rows, details, false);
 }

@@ -40,9 +40,7 @@ static OP_PRINTF(3, 4) void add_fact(struct health *health, const char *remedy, 
 static void add_count(struct health *health, unsigned int depth, uint64_t count, uint64_t total,
 		      struct op_cause cause)
 {
-	struct op_finding finding = {
-		depth, true, { count, op_percent(count, total) }, NULL, cause.remedy
-	};
+	struct op_finding finding = { depth, true, op_share_of(count, total), NULL, cause.remedy };
 	add_finding(health, finding, strdup(cause.what));
 }
 
@@ -50,11 +48,17 @@ static void add_facts(struct health *health)
 {
 	const struct op_circumstances *circumstances = &health->input->profile->circumstances;
 	const struct op_recording *recording = &circumstances->newest;
-	add_fact(health, NULL, "Recorded for %.2f s from %s, by %s, in %zu segment%s%s",
-		 op_seconds(circumstances->duration), op_date_of(circumstances->first_wall).text,
-		 recording->source, circumstances->segments,
-		 circumstances->segments == 1 ? "" : "s",
-		 circumstances->live ? ", and still recording" : "");
+	if (circumstances->original_files)
+		add_fact(health, NULL,
+			 "Recorded by the original OProfile, in %zu sample files. Its losses are "
+			 "not counted here",
+			 circumstances->original_files);
+	if (circumstances->segments)
+		add_fact(health, NULL, "Recorded for %.2f s from %s, by %s, in %zu segment%s%s",
+			 op_seconds(circumstances->duration),
+			 op_date_of(circumstances->first_wall).text, recording->source,
+			 circumstances->segments, circumstances->segments == 1 ? "" : "s",
+			 circumstances->live ? ", and still recording" : "");
 	if (circumstances->incomplete)
 		add_fact(health,
 			 "End a recording with SIGINT or `opcontrol --shutdown`, and leave room on "
@@ -141,8 +145,7 @@ static void add_examples(struct health *health, struct op_counter *places, uint3
 		const struct op_function *place = op_function_at(health->input->resolver, function);
 		struct op_finding finding = { .depth = 3,
 					      .has_count = true,
-					      .cell = { *most,
-							op_percent(*most, health->selected) } };
+					      .share = op_share_of(*most, health->selected) };
 		add_finding(health, finding,
 			    place->gap ? op_format("%s %s", preposition, place->name) :
 					 op_format("%s %s, in %s", preposition, place->name,
@@ -177,8 +180,9 @@ static void add_stacks_and_names(struct health *health)
 static struct op_error *count_group(struct health *health, const struct op_group *group)
 {
 	const struct op_nodes *nodes = &health->input->profile->stacks.nodes;
-	uint32_t function, node = group->key.stack, cut = group->key.cut;
-	OP_TRY(op_resolve(health->input->resolver, node, &function));
+	uint32_t place, node = group->key.stack, cut = group->key.cut;
+	OP_TRY(op_resolve(health->input->resolver, node, &place));
+	uint32_t function = op_place_at(health->input->resolver, place)->function;
 	enum op_gap gap = op_function_at(health->input->resolver, function)->gap;
 	health->selected += group->amount.count;
 	health->cuts[cut] += group->amount.count;
@@ -190,7 +194,8 @@ static struct op_error *count_group(struct health *health, const struct op_group
 		return NULL;
 	while (!op_is_root(op_node_at(nodes, node).parent))
 		node = op_node_at(nodes, node).parent;
-	OP_TRY(op_resolve(health->input->resolver, node, &function));
+	OP_TRY(op_resolve(health->input->resolver, node, &place));
+	function = op_place_at(health->input->resolver, place)->function;
 	OP_TRY_ALLOC(op_counter_add(&health->cut_places, op_pack(cut, function), 0,
 				    group->amount.count, NULL));
 	return NULL;
@@ -210,4 +215,4 @@ static struct op_error *build_health(const struct op_view_input *input, struct o
 }
 
 const struct op_view_ops op_health_view = { OP_BY_EVENT | OP_BY_CALLERS, OP_MATCH_PROCESS,
-					    build_health };
+					    OP_SPLIT_NOTHING, build_health };

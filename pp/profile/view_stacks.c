@@ -10,6 +10,7 @@ struct stacker {
 	struct op_name_map label_ids[2]; // Of user code, and of the kernel's.
 	struct op_u32s function_labels;	 // Plus one.
 	struct op_stack_table named;	 // Its frames' offsets are labels.
+	struct op_u32s places;
 	struct op_frames scratch;
 	struct op_counter counts; // By node of `named`.
 };
@@ -20,6 +21,7 @@ static void stacker_release(struct stacker *stacker)
 	op_name_map_release(&stacker->label_ids[1]);
 	op_u32s_release(&stacker->function_labels);
 	op_stack_table_release(&stacker->named);
+	op_u32s_release(&stacker->places);
 	op_frames_release(&stacker->scratch);
 	op_counter_release(&stacker->counts);
 }
@@ -43,10 +45,8 @@ static const char *name_in_brackets(struct op_report *report, const char *path)
 	return name ? op_strings_keep(&report->strings, name) : NULL;
 }
 
-static struct op_error *label_of_node(struct stacker *stacker, uint32_t node, uint32_t *ret)
+static struct op_error *label_of_function(struct stacker *stacker, uint32_t id, uint32_t *ret)
 {
-	uint32_t id;
-	OP_TRY(op_resolve(stacker->input->resolver, node, &id));
 	OP_TRY_ALLOC(op_u32s_extend(&stacker->function_labels, id + 1));
 	if (!stacker->function_labels.items[id]) {
 		const struct op_function *function = op_function_at(stacker->input->resolver, id);
@@ -69,22 +69,23 @@ static bool push_label(struct stacker *stacker, uint32_t label)
 static struct op_error *add_group(struct stacker *stacker, const struct op_group *group)
 {
 	const struct op_profile *profile = stacker->input->profile;
-	uint32_t label, stack;
+	uint32_t label, stack, owner;
 	stacker->scratch.count = 0;
-	for (uint32_t node = group->key.stack, caller; !op_is_root(node); node = caller) {
-		OP_TRY(op_resolve_caller(stacker->input->resolver, node, &caller));
+	OP_TRY(op_resolve_stack(stacker->input->resolver, group->key.stack, &stacker->places));
+	OP_VECTOR_FOR_EACH(index, &stacker->places) {
+		const struct op_place *place = op_place_at(stacker->input->resolver, *index);
 		// An interrupt's root is its application too, and is not said twice.
-		if (op_image_is_interrupt(
-			    &profile->images.items[op_profile_frame(profile, node).image].info))
+		if (op_image_is_interrupt(&profile->images.items[place->frame.image].info))
 			continue;
-		OP_TRY(label_of_node(stacker, node, &label));
+		OP_TRY(label_of_function(stacker, place->function, &label));
 		OP_TRY_ALLOC(push_label(stacker, label));
 	}
 	if (group->key.cut != OP_WHOLE)
 		OP_TRY_ALLOC(label_for(stacker, "[cut]", false, &label) &&
 			     push_label(stacker, label));
-	const char *application =
-		profile->builds.items[op_profile_build(profile, group->key.application)].name;
+	OP_TRY_ALLOC(op_owner_of(stacker->input->owners, group,
+				 op_profile_build(profile, group->key.application), &owner));
+	const char *application = stacker->input->owners->list.items[owner].name;
 	OP_TRY_ALLOC(label_for(stacker, application, false, &label) && push_label(stacker, label));
 	OP_TRY_ALLOC(op_stack_table_add(&stacker->named, &stacker->scratch, OP_WHOLE, &stack) &&
 		     op_counter_add(&stacker->counts, stack, 0, group->amount.count, NULL));
@@ -133,12 +134,19 @@ static struct op_error *build_stacks(const struct op_view_input *input, struct o
 				events->count),
 			"Choose one, as in: event:%s count:%" PRIu64, events->items[0].event.name,
 			events->items[0].event.count);
+	if (input->profile->circumstances.original_files)
+		return op_error_advise(
+			op_error_new(ENODATA, "the original OProfile's sessions hold no stacks, "
+					      "only pairs of caller and callee"),
+			"Use opreport -c, or record again with operf --callgraph.");
 	OP_SCOPED(stacker) stacker = { .input = input, .report = report, .counts.columns = 1 };
 	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
 		OP_TRY(add_group(&stacker, group));
+	OP_SCOPED(op_u64s) total = { 0 };
+	OP_TRY_ALLOC(op_counter_totals(&stacker.counts, &total));
 	for (size_t i = 0; i < stacker.counts.keys.count; i++)
-		if (op_percent(stacker.counts.counts.items[i], events->items[0].selected_samples) >=
-		    input->threshold)
+		if (op_reaches(op_counter_row(&stacker.counts, i), &total,
+			       input->options->threshold))
 			OP_TRY(add_row(&stacker, stacker.counts.keys.items[i],
 				       stacker.counts.counts.items[i]));
 	if (report->stacks.count)
@@ -148,4 +156,4 @@ static struct op_error *build_stacks(const struct op_view_input *input, struct o
 }
 
 const struct op_view_ops op_stacks_view = { OP_BY_EVENT | OP_BY_CALLERS, OP_MATCH_PROCESS,
-					    build_stacks };
+					    OP_SPLIT_NOTHING, build_stacks };

@@ -1,23 +1,24 @@
-// The symbol table: each function's own samples.
+// The symbol table and the call graph, of one profile or of two that are compared.
+#include "pp/profile/caveats.h"
+#include "pp/profile/comparison.h"
 #include "pp/profile/symbol_rows.h"
 
 static struct op_error *build_symbols(const struct op_view_input *input, struct op_report *report)
 {
-	OP_SCOPED(op_symbol_rows) rows = { .input = input,
-					   .own.columns = input->profile->events.count };
-	OP_VECTOR_FOR_EACH(group, &input->profile->groups) {
-		uint32_t symbol;
-		OP_TRY(op_symbol_rows_find(&rows, group->key.application, group->key.stack,
-					   &symbol));
-		op_counter_row(&rows.own, symbol)[group->key.event] += group->amount.count;
-	}
+	size_t columns = input->profile->columns.count;
+	OP_SCOPED(op_graph) graph = op_graph_for(input, input->baseline ? 2 * columns : columns);
+	OP_TRY(input->baseline ? op_compare_profiles(&graph, report) : op_graph_count(&graph));
+	if (input->options->arcs && !graph.arcs.list.count)
+		op_explain_lack_of_arcs(input->profile, input->notices);
+
 	OP_SCOPED(op_ranking) ranking = { 0 };
-	OP_SCOPED(op_u64s) totals = { 0 };
-	OP_TRY(op_symbol_rows_rank(&rows, &ranking, &totals, report));
-	OP_VECTOR_FOR_EACH(ranked, &ranking)
-		if (op_reaches(ranked->counts, &totals, input->threshold))
-			OP_TRY(op_symbol_rows_add(&rows, ranked, &totals, report));
+	OP_SCOPED(op_symbol_rows) rows = { .graph = &graph, .report = report };
+	OP_TRY(op_rank_symbols(&graph, &ranking));
+	OP_TRY(op_symbol_rows_start(&rows));
+	OP_VECTOR_FOR_EACH(symbol, &ranking)
+		OP_TRY(op_add_symbol_rows(&rows, symbol));
 	return NULL;
 }
 
-const struct op_view_ops op_symbols_view = { OP_BY_EVENT, OP_MATCH_LEAF, build_symbols };
+const struct op_view_ops op_symbols_view = { OP_BY_EVENT, OP_MATCH_LEAF, OP_SPLIT_COLUMNS,
+					     build_symbols };

@@ -92,6 +92,38 @@ bool op_binary_address(const struct op_binary *binary, uint64_t offset, uint64_t
 	return false;
 }
 
+struct op_build_id op_binary_shared_debug_id(const struct op_binary *binary)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = op_elf_section(&binary->elf, ".gnu_debugaltlink", &header);
+	Elf_Data *data = section && header.sh_size < PATH_MAX ? elf_rawdata(section, NULL) : NULL;
+	if (!data)
+		return (struct op_build_id){ 0 };
+	struct op_cursor in = { .data = data->d_buf, .size = data->d_size };
+	op_cursor_string(&in);
+	return op_build_id_from(in.data + in.pos, in.overrun ? 0 : op_cursor_left(&in));
+}
+
+char *op_debug_path_of(const char *root, const struct op_build_id *build_id)
+{
+	struct op_build_id_text id = op_build_id_text(build_id);
+	return op_format("%s" OP_DEBUG_ROOT "/.build-id/%.2s/%s.debug", root ? root : "", id.hex,
+			 id.hex + 2);
+}
+
+char *op_binary_soname(const struct op_binary *binary)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = op_elf_section(&binary->elf, ".dynamic", &header);
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	const char *name = NULL;
+	GElf_Dyn entry;
+	for (int i = 0; data && !name && gelf_getdyn(data, i, &entry); i++)
+		if (entry.d_tag == DT_SONAME)
+			name = elf_strptr(binary->elf.elf, header.sh_link, entry.d_un.d_val);
+	return strdup(name ? name : "");
+}
+
 static void ignore_complaint(const char *format OP_UNUSED, va_list arguments OP_UNUSED)
 {
 }
@@ -183,14 +215,24 @@ static bool add_symbol(const asymbol *symbol, const struct op_u64_map *sizes,
 	return added.end <= address || op_symbols_push(symbols, added);
 }
 
-struct op_error *op_binary_add_symbols(struct op_binary *binary, struct op_symbols *symbols)
+struct op_error *op_binary_read(struct op_binary *binary)
 {
 	if (!open_bfd(binary))
 		return op_error_new(ENOEXEC, "%s is not in a usable binary format", binary->path);
+	if (!binary->symbols)
+		binary->symbol_count = read_table(binary->bfd, false, &binary->symbols);
+	OP_TRY_ALLOC(binary->symbols);
+	return NULL;
+}
+
+struct op_error *op_binary_add_symbols(struct op_binary *binary, bool ignores_sizes,
+				       struct op_symbols *symbols)
+{
+	OP_TRY(op_binary_read(binary));
 	OP_SCOPED(op_u64_map) sizes = { 0 };
-	long count = read_table(binary->bfd, false, &binary->symbols);
+	long count = binary->symbol_count;
 	long dynamic_count = read_table(binary->bfd, true, &binary->dynamic_symbols);
-	OP_TRY_ALLOC(count >= 0 && dynamic_count >= 0 && read_sizes(&binary->elf, &sizes));
+	OP_TRY_ALLOC(dynamic_count >= 0 && (ignores_sizes || read_sizes(&binary->elf, &sizes)));
 	long stub_count =
 		dynamic_count ?
 			bfd_get_synthetic_symtab(binary->bfd, count, binary->symbols, dynamic_count,
@@ -214,42 +256,4 @@ bool op_binary_find_symbol(const struct op_binary *binary, const char *name, uin
 		}
 	}
 	return false;
-}
-
-// Asked of a file with no lines, BFD would go looking for debug files by its own rules.
-static bool open_lines(struct op_binary *binary)
-{
-	return binary->has_lines && open_bfd(binary) &&
-	       (binary->symbols || read_table(binary->bfd, false, &binary->symbols) >= 0);
-}
-
-static bool line_at(struct op_binary *binary, asection *section, uint64_t offset, const char **file,
-		    unsigned int *line)
-{
-	const char *function;
-	return bfd_find_nearest_line(binary->bfd, section, binary->symbols, offset, file, &function,
-				     line) &&
-	       *file && *line;
-}
-
-bool op_binary_find_line(struct op_binary *binary, uint64_t address, const char **file,
-			 unsigned int *line)
-{
-	for (asection *section = open_lines(binary) ? binary->bfd->sections : NULL; section;
-	     section = section->next) {
-		uint64_t offset = address - bfd_section_vma(section);
-		if ((bfd_section_flags(section) & SEC_CODE) && offset < bfd_section_size(section))
-			return line_at(binary, section, offset, file, line);
-	}
-	return false;
-}
-
-bool op_binary_find_line_in(struct op_binary *binary, const char *section, uint64_t offset,
-			    const char **file, unsigned int *line)
-{
-	// Its debug data needs relocating, which BFD does only for architectures that it knows.
-	if (!open_lines(binary) || bfd_get_arch(binary->bfd) == bfd_arch_unknown)
-		return false;
-	asection *found = bfd_get_section_by_name(binary->bfd, section);
-	return found && line_at(binary, found, offset, file, line);
 }

@@ -1,8 +1,10 @@
-// An ELF file that may name an image: libelf for its headers, and BFD for symbols and lines.
+// An ELF file that may name an image: libelf for its headers, and BFD for symbols.
 #pragma once
 
 #include "libop/elf_file.h"
 #include "pp/symbols/symbol_table.h"
+
+#define OP_DEBUG_ROOT "/usr/lib/debug"
 
 struct bfd;
 struct bfd_symbol;
@@ -19,6 +21,7 @@ struct op_binary {
 	// Opened when first needed.
 	struct bfd *bfd;
 	struct bfd_symbol **symbols, **dynamic_symbols, *stubs;
+	long symbol_count;
 };
 
 /** NULL, with errno, if it cannot be opened; ENOEXEC if it is not ELF. */
@@ -33,13 +36,17 @@ bool op_binary_same_code(const struct op_binary *a, const struct op_binary *b);
 /** The link-time address of a file offset. False if no segment of code holds it. */
 bool op_binary_address(const struct op_binary *binary, uint64_t offset, uint64_t *ret);
 
+/** The build id of the file with the debug data that it shares with others. May be empty. */
+struct op_build_id op_binary_shared_debug_id(const struct op_binary *binary);
+/** A new string: where packages put the debug file of a build. `root` may be NULL. */
+char *op_debug_path_of(const char *root, const struct op_build_id *build_id);
+/** A new string, which is empty if it has no soname. NULL when out of memory. */
+char *op_binary_soname(const struct op_binary *binary);
+
+/** Make `bfd` and `symbols` ready. */
+struct op_error *op_binary_read(struct op_binary *binary);
 /** Add its code symbols and PLT stubs. Their names last as long as it does. */
-struct op_error *op_binary_add_symbols(struct op_binary *binary, struct op_symbols *symbols);
+struct op_error *op_binary_add_symbols(struct op_binary *binary, bool ignores_sizes,
+				       struct op_symbols *symbols);
 /** The address of a symbol that op_binary_add_symbols() has read. */
 bool op_binary_find_symbol(const struct op_binary *binary, const char *name, uint64_t *ret);
-/** *file lasts until the next call. */
-bool op_binary_find_line(struct op_binary *binary, uint64_t address, const char **file,
-			 unsigned int *line);
-/** The same in a module, whose sections have no addresses. */
-bool op_binary_find_line_in(struct op_binary *binary, const char *section, uint64_t offset,
-			    const char **file, unsigned int *line);

@@ -8,10 +8,11 @@
 #include "libop/vmlinux.h"
 #include "libutil/file.h"
 
-#define DEBUG_ROOT "/usr/lib/debug"
-
 struct op_error *op_search_add_directory(struct op_search *search, const char *dir)
 {
+	OP_AUTO_FREE char *rooted = op_format("%s%s", search->root ? search->root : "", dir);
+	OP_TRY_ALLOC(rooted);
+	dir = *dir == '/' && access(rooted, F_OK) == 0 ? rooted : dir;
 	OP_AUTO_FD int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	FTS *walk = fd < 0 ?
 			    NULL :
@@ -52,7 +53,7 @@ static bool is_richer(const struct op_binary *a, const struct op_binary *b)
 
 static void offer_debug(struct op_found_files *found, struct op_binary **binary)
 {
-	if (is_richer(*binary, found->debug ? found->debug : found->code) &&
+	if (is_richer(*binary, op_richest_file(found)) &&
 	    op_binary_same_code(found->code, *binary)) {
 		op_binary_free(found->debug);
 		found->debug = OP_TAKE(*binary);
@@ -88,6 +89,17 @@ static void offer_named(const struct op_search *search, struct op_found_files *f
 			offer(found, info, *file);
 }
 
+static struct op_error *add_link_places(const struct op_debug_link *link, const char *root,
+					const char *path, struct op_strings *places)
+{
+	OP_AUTO_FREE char *rooted = op_format("%s%s", root, path);
+	OP_AUTO_FREE char *packaged = op_format("%s" OP_DEBUG_ROOT "%.*s%s", root,
+						(int)(op_base_name(path) - path), path, link->name);
+	OP_TRY_ALLOC(rooted && packaged && op_debug_link_places(link, rooted, places) &&
+		     op_strings_add(places, packaged));
+	return NULL;
+}
+
 static struct op_error *offer_linked(const struct op_search *search,
 				     const struct op_profile_image *image,
 				     struct op_found_files *found)
@@ -99,12 +111,11 @@ static struct op_error *offer_linked(const struct op_search *search,
 	OP_SCOPED(op_strings) places = { 0 };
 	OP_AUTO_FREE char *kept =
 		op_format("%s/%s" OP_DEBUG_SUFFIX, image->store, info->store_name);
-	OP_AUTO_FREE char *packaged =
-		op_format(DEBUG_ROOT "%.*s%s", (int)(op_base_name(info->path) - info->path),
-			  info->path, link.name);
-	OP_TRY_ALLOC(kept && packaged && op_strings_add(&places, kept) &&
-		     op_debug_link_places(&link, info->path, &places) &&
-		     op_strings_add(&places, packaged));
+	OP_TRY_ALLOC(kept && (!*info->store_name || op_strings_add(&places, kept)));
+	if (search->root)
+		OP_TRY(add_link_places(&link, search->root, info->path, &places));
+	OP_TRY(add_link_places(&link, "", info->path, &places));
+	OP_TRY_ALLOC(op_debug_link_places(&link, found->code->path, &places));
 	OP_VECTOR_FOR_EACH(file, &search->files.list)
 		if (strcmp(op_base_name(*file), link.name) == 0)
 			OP_TRY_ALLOC(op_strings_add(&places, *file));
@@ -112,7 +123,8 @@ static struct op_error *offer_linked(const struct op_search *search,
 	const char *refused = NULL;
 	OP_VECTOR_FOR_EACH(place, &places.list) {
 		OP_AUTO(op_binary) *binary = op_binary_open(*place);
-		if (binary && op_debug_link_matches(&link, &info->build_id, binary->fd)) {
+		if (binary &&
+		    op_debug_link_matches(&link, &found->code->elf.build_id, binary->fd)) {
 			offer_debug(found, &binary);
 			return NULL;
 		}
@@ -126,22 +138,23 @@ static struct op_error *offer_linked(const struct op_search *search,
 	return NULL;
 }
 
-// A new string, or NULL when out of memory.
-static char *packaged_debug_file(const struct op_build_id *build_id)
+static struct op_error *offer_packaged(const char *root, struct op_build_id build_id,
+				       struct op_found_files *found)
 {
-	struct op_build_id_text id = op_build_id_text(build_id);
-	return op_format(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
+	OP_AUTO_FREE char *path = op_debug_path_of(root, &build_id);
+	OP_TRY_ALLOC(path);
+	if (build_id.size)
+		offer(found, &(struct op_image_info){ .build_id = build_id }, path);
+	return NULL;
 }
 
-static struct op_error *find_debug_file(const struct op_search *search,
-					const struct op_profile_image *image,
-					struct op_found_files *found)
+struct op_error *op_search_debug_file(const struct op_search *search,
+				      const struct op_profile_image *image,
+				      struct op_found_files *found)
 {
-	if (image->info.build_id.size) {
-		OP_AUTO_FREE char *path = packaged_debug_file(&image->info.build_id);
-		OP_TRY_ALLOC(path);
-		offer(found, &image->info, path);
-	}
+	if (search->root)
+		OP_TRY(offer_packaged(search->root, found->code->elf.build_id, found));
+	OP_TRY(offer_packaged(NULL, found->code->elf.build_id, found));
 	return found->code->has_lines || (found->debug && found->debug->has_lines) ?
 		       NULL :
 		       offer_linked(search, image, found);
@@ -185,12 +198,17 @@ struct op_error *op_search_image(const struct op_search *search,
 	bool copy_is_closed = *info->store_name && !found->code && errno == EACCES;
 	if (found->code && found->code->id.size != info->file.size)
 		op_binary_free(OP_TAKE(found->code));
+	OP_AUTO_FREE char *rooted = op_format("%s%s", search->root ? search->root : "", info->path);
+	OP_TRY_ALLOC(rooted);
 	// Nothing could vouch for a file that the recorder never read, and its filesystem may hang.
-	if (!found->code && info->kind == OP_IMAGE_FILE && !info->fault)
+	bool may_try_path = info->kind == OP_IMAGE_FILE && !info->fault;
+	if (may_try_path && search->root)
+		offer(found, info, rooted);
+	if (may_try_path && !found->code)
 		offer(found, info, info->path);
 	offer_named(search, found, info, op_base_name(info->path));
 	if (found->code)
-		return find_debug_file(search, image, found);
+		return op_search_debug_file(search, image, found);
 	if (info->kind == OP_IMAGE_FILE)
 		warn_of_missing(search, info, copy_is_closed);
 	return NULL;
@@ -211,6 +229,8 @@ struct op_error *op_search_vmlinux(const struct op_search *search,
 	if (info->build_id.size) {
 		offer_named(search, found, info, "vmlinux");
 		offer_named(search, found, info, packaged_name);
+		if (search->root)
+			OP_TRY(offer_packaged(search->root, info->build_id, found));
 	}
 	if (found->code && !found->code->symbol_bytes && !found->debug)
 		op_found_files_release(found);
@@ -228,9 +248,10 @@ static bool offer_module(struct op_found_files *found, const struct op_image_inf
 	OP_AUTO(op_binary) *binary = op_binary_open_module(path);
 	if (!binary || !op_build_id_equal(&info->build_id, &binary->elf.build_id))
 		return !binary && access(path, F_OK);
-	if (!found->code || is_richer(binary, found->code)) {
-		op_binary_free(found->code);
-		found->code = OP_TAKE(binary);
+	struct op_binary **place = binary->has_code ? &found->code : &found->debug;
+	if (!*place || is_richer(binary, *place)) {
+		op_binary_free(*place);
+		*place = OP_TAKE(binary);
 	}
 	return true;
 }
@@ -242,8 +263,9 @@ struct op_error *op_search_module(const struct op_search *search,
 	const struct op_image_info *info = &image->info;
 	OP_AUTO_FREE char *name = op_store_name_of_module(&info->build_id);
 	OP_AUTO_FREE char *kept = name ? op_format("%s/%s", image->store, name) : NULL;
-	OP_AUTO_FREE char *packaged = packaged_debug_file(&info->build_id);
-	OP_TRY_ALLOC(kept && packaged);
+	OP_AUTO_FREE char *packaged = op_debug_path_of(NULL, &info->build_id);
+	OP_AUTO_FREE char *rooted = op_debug_path_of(search->root, &info->build_id);
+	OP_TRY_ALLOC(kept && packaged && rooted);
 	const char *refused = NULL, *module = op_base_name(info->path);
 	OP_VECTOR_FOR_EACH(operand, &search->operands.list)
 		offer_module(found, info, *operand);
@@ -252,13 +274,19 @@ struct op_error *op_search_module(const struct op_search *search,
 		    op_names_module(op_base_name(*file), module) &&
 		    !offer_module(found, info, *file))
 			refused = *file;
-	if (refused && !found->code)
+	if (refused && !op_richest_file(found))
 		op_notify(
 			search->notices,
 			"warning: %s is damaged, or of another build than the profiled module %s, "
 			"and is not used.",
 			refused, module);
+	if (search->root)
+		offer_module(found, info, rooted);
 	offer_module(found, info, packaged);
 	offer_module(found, info, kept);
+	if (!found->code)
+		found->code = OP_TAKE(found->debug);
+	else if (found->debug && !is_richer(found->debug, found->code))
+		op_binary_free(OP_TAKE(found->debug));
 	return NULL;
 }

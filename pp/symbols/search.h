@@ -9,9 +9,12 @@
 struct op_search {
 	struct op_strings files;    // All under --image-path.
 	struct op_strings operands; // ELF files that the spec names.
+	const char *root;	    // An archive or --root, which is tried first; or NULL.
 	const struct op_notices *notices;
+	bool is_verbose;
 };
 
+/** Set the root first: a directory under it is taken in place of `dir` itself. */
 struct op_error *op_search_add_directory(struct op_search *search, const char *dir);
 void op_search_release(struct op_search *search);
 
@@ -20,7 +23,16 @@ struct op_found_files {
 	struct op_binary *debug; // Of the same build, with more symbols or lines; or NULL.
 };
 
+static inline struct op_binary *op_richest_file(const struct op_found_files *found)
+{
+	return found->debug ? found->debug : found->code;
+}
+
 void op_found_files_release(struct op_found_files *found);
+/** For a file that has been found. */
+struct op_error *op_search_debug_file(const struct op_search *search,
+				      const struct op_profile_image *image,
+				      struct op_found_files *found);
 /** For a file or the vdso. Finding nothing costs a warning. */
 struct op_error *op_search_image(const struct op_search *search,
 				 const struct op_profile_image *image,
@@ -29,7 +41,7 @@ struct op_error *op_search_image(const struct op_search *search,
 struct op_error *op_search_vmlinux(const struct op_search *search,
 				   const struct op_profile_image *image,
 				   struct op_found_files *found);
-/** For a module. Sets only `code`. A file of its name and of another build costs a warning. */
+/** For a module. A file of its name and of another build costs a warning. */
 struct op_error *op_search_module(const struct op_search *search,
 				  const struct op_profile_image *image,
 				  struct op_found_files *found);

@@ -1,0 +1,160 @@
+#include "pp/profile/comparison.h"
+
+#include <inttypes.h>
+
+#include "pp/profile/pairing.h"
+
+// In the order of a joint row of counts.
+enum {
+	SECOND,
+	FIRST,
+	SIDES
+};
+
+struct comparison {
+	struct op_graph *joint;
+	struct op_report *report;
+	struct op_graph sides[SIDES];
+	struct op_pairing pairing;
+	struct op_u32s joint_symbols[SIDES];
+	struct op_u32s presence; // By joint symbol: a bit for each side.
+	uint32_t first_application;
+};
+
+static void comparison_release(struct comparison *comparison)
+{
+	for (int side = 0; side < SIDES; side++) {
+		op_graph_release(&comparison->sides[side]);
+		op_u32s_release(&comparison->joint_symbols[side]);
+	}
+	op_pairing_release(&comparison->pairing);
+	op_u32s_release(&comparison->presence);
+}
+
+static const struct op_event *event_of(const struct op_profile *profile, size_t column)
+{
+	return &profile->events.items[profile->columns.items[column].values[OP_AXIS_EVENT]].event;
+}
+
+static struct op_error *check_columns(const struct op_profile *first,
+				      const struct op_profile *second)
+{
+	if (first->columns.count != second->columns.count)
+		return op_error_advise(
+			op_error_new(EINVAL,
+				     "the first profile has %zu columns, and the second %zu",
+				     first->columns.count, second->columns.count),
+			"Choose one event with event:, or add up threads and CPUs with "
+			"--merge=all.");
+	for (size_t column = 0; column < first->columns.count; column++) {
+		const struct op_event *a = event_of(first, column), *b = event_of(second, column);
+		if (strcmp(a->name, b->name) == 0 && a->unit_mask == b->unit_mask &&
+		    (a->count == b->count || a->count_is_default || b->count_is_default))
+			continue;
+		return op_error_advise(op_error_new(EINVAL,
+						    "the first profile counts %s:%" PRIu64
+						    ":%" PRIu64 ", and the second %s:%" PRIu64
+						    ":%" PRIu64,
+						    a->name, a->count, a->unit_mask, b->name,
+						    b->count, b->unit_mask),
+				       "Record both with the same event and count, or choose one "
+				       "that both have with event:.");
+	}
+	return NULL;
+}
+
+static void add_row(uint64_t *joint, const uint64_t *counts, size_t columns, int side)
+{
+	for (size_t column = 0; column < columns; column++)
+		joint[side * columns + column] += counts[column];
+}
+
+static struct op_error *join_symbol(struct comparison *comparison, int side, uint32_t index)
+{
+	const struct op_graph *graph = &comparison->sides[side];
+	struct op_graph *joint = comparison->joint;
+	const struct op_graph_symbol *symbol = &graph->symbols.items[index];
+	const struct op_build *builds = graph->input->profile->builds.items;
+	const uint32_t *numbers = comparison->pairing.numbers[side].items;
+	uint32_t application = numbers[op_symbol_owner(symbol)->build - builds], at;
+	OP_AUTO_FREE char *name = op_pairing_name(op_symbol_function(symbol)->symbol);
+	OP_TRY_ALLOC(name);
+	uint64_t key = op_hash_pair(op_pack(application, numbers[op_symbol_build(symbol) - builds]),
+				    op_hash_string(name));
+	OP_TRY_ALLOC(op_graph_intern(joint, key, *symbol, &at) &&
+		     op_u32s_extend(&comparison->presence, at + 1) &&
+		     op_u32s_push(&comparison->joint_symbols[side], at));
+	comparison->presence.items[at] |= 1U << side;
+	joint->symbols.items[at].is_selected |= symbol->is_selected;
+	if (!comparison->first_application)
+		comparison->first_application = application;
+	if (application != comparison->first_application)
+		comparison->report->owner_heading = OP_APPLICATION_HEADING;
+	return NULL;
+}
+
+static struct op_error *join_side(struct comparison *comparison, int side)
+{
+	const struct op_graph *graph = &comparison->sides[side];
+	struct op_graph *joint = comparison->joint;
+	for (uint32_t index = 0; index < graph->symbols.count; index++)
+		OP_TRY(join_symbol(comparison, side, index));
+	const uint32_t *symbols = comparison->joint_symbols[side].items;
+	for (uint32_t index = 0; index < graph->symbols.count; index++) {
+		add_row(op_counter_row(&joint->own, symbols[index]),
+			op_counter_row(&graph->own, index), graph->columns, side);
+		add_row(joint->inclusive.items + symbols[index] * joint->columns,
+			graph->inclusive.items + index * graph->columns, graph->columns, side);
+	}
+	for (size_t i = 0; i < graph->arcs.list.count; i++) {
+		const struct op_link *arc = &graph->arcs.list.items[i];
+		uint32_t at;
+		OP_TRY_ALLOC(op_links_intern(
+			&joint->arcs,
+			(struct op_link){ .from = symbols[arc->from], .to = symbols[arc->to] }, 0,
+			&at));
+		add_row(op_counter_row(&joint->arcs.counter, at),
+			op_counter_row(&graph->arcs.counter, i), graph->columns, side);
+	}
+	add_row(joint->totals.items, graph->totals.items, graph->columns, side);
+	return NULL;
+}
+
+static double unpaired_percent(const struct comparison *comparison, int side)
+{
+	const struct op_graph *graph = &comparison->sides[side];
+	uint64_t unpaired = 0, all = 0;
+	for (uint32_t index = 0; index < graph->symbols.count; index++) {
+		uint64_t count = graph->symbols.items[index].verdict == OP_KEPT ?
+					 op_counter_row(&graph->own, index)[0] :
+					 0;
+		all += count;
+		if (comparison->presence.items[comparison->joint_symbols[side].items[index]] ==
+		    1U << side)
+			unpaired += count;
+	}
+	return op_percent(unpaired, all);
+}
+
+struct op_error *op_compare_profiles(struct op_graph *graph, struct op_report *report)
+{
+	const struct op_view_input *input = graph->input;
+	size_t columns = input->profile->columns.count;
+	OP_TRY(check_columns(input->baseline->profile, input->profile));
+	OP_SCOPED(comparison) comparison = {
+		.joint = graph,
+		.report = report,
+		.sides = { op_graph_for(input, columns), op_graph_for(input->baseline, columns) },
+	};
+	for (int side = 0; side < SIDES; side++)
+		OP_TRY(op_graph_count(&comparison.sides[side]));
+	OP_TRY(op_pair_images(&comparison.pairing, comparison.sides));
+	OP_TRY_ALLOC(op_u64s_extend(&graph->totals, graph->columns));
+	for (int side = 0; side < SIDES; side++)
+		OP_TRY(join_side(&comparison, side));
+	op_notify(input->notices,
+		  "note: %.1f%% of the first profile's samples and %.1f%% of the second's stayed "
+		  "unpaired: their functions were not sampled in the other.",
+		  unpaired_percent(&comparison, FIRST), unpaired_percent(&comparison, SECOND));
+	return NULL;
+}

@@ -1,0 +1,30 @@
+// What opreport's options come to: one view, one writer, and what the profile must hold for them.
+#pragma once
+
+#include "pp/format/writer.h"
+#include "pp/profile/views.h"
+#include "pp/subject.h"
+
+/** A zeroed one holds the defaults. */
+struct op_report_options {
+	struct op_shared_options shared;
+	struct op_view_options view;
+	char *format, *output; // Each may be NULL.
+	int symbols, tree, health, xml, no_header, inline_frames;
+	enum op_owner_kind owners;
+	bool has_separation;
+	unsigned int separation;
+};
+
+struct op_report_plan {
+	const struct op_writer_ops *writer;
+	enum op_view view;
+	const struct op_view_ops *ops;
+	struct op_view_options view_options; // With what the others imply.
+	struct op_subject_request request;
+};
+
+void op_report_options_release(struct op_report_options *options);
+/** Options that do not go together are an error. The plan borrows from them. */
+struct op_error *op_plan_report(const struct op_report_options *options, bool is_differential,
+				const struct op_notices *notices, struct op_report_plan *ret);

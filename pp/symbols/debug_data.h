@@ -1,0 +1,33 @@
+// The lines and inlined functions of one ELF file, through libdw. BFD keeps every function and
+// variable of each unit that it passes, which on a large C++ program takes gigabytes.
+#pragma once
+
+#include "pp/symbols/binary.h"
+
+struct op_source_line {
+	const char *file; // NULL if unknown. It lasts as long as the debug data.
+	unsigned int line;
+};
+
+/** A function that an address is in. */
+struct op_scope_at {
+	const char *name; // Mangled, where the debug data has that.
+	struct op_source_line declared;
+	struct op_source_line called_from; // Of one that was inlined.
+};
+OP_DEFINE_VECTOR(op_scopes, struct op_scope_at)
+
+struct op_debug_data;
+
+/** `root`, if not NULL, is tried first for a file that the data shares with others. */
+struct op_error *op_debug_data_open(const struct op_binary *binary, const char *root,
+				    struct op_debug_data **ret);
+void op_debug_data_free(struct op_debug_data *data); // Accepts NULL.
+
+/** The address that the data gives to a module's section. False if it has no such section. */
+bool op_debug_section_address(const struct op_debug_data *data, const char *name, uint64_t *ret);
+struct op_error *op_debug_line(struct op_debug_data *data, uint64_t address,
+			       struct op_source_line *ret);
+/** Replace `scopes` by the inlined functions, innermost first, and then the real one. */
+struct op_error *op_debug_scopes(struct op_debug_data *data, uint64_t address,
+				 struct op_scopes *scopes);
