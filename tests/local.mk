@@ -1,4 +1,6 @@
 black_box_tests = \
+	%D%/call_graphs.test \
+	%D%/comparison.test \
 	%D%/images.test \
 	%D%/install.test \
 	%D%/opcontrol.test \
@@ -21,5 +23,5 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/autoconf-aux/tap-dri
 TEST_LOG_DRIVER = $(LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = export builddir='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP;
 
-EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
+EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/exact_sessions.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
 	%D%/guest examples

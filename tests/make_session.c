@@ -1,5 +1,6 @@
 // make_session DIR SEPARATION < LINES: a session with exact counts, for tests of reports.
-// Each line is: COUNT EVENT TID CPU CUT APPLICATION FILE:OFFSET..., innermost frame first.
+// Each line is: COUNT EVENT TASK CPU CUT APPLICATION FILE:OFFSET..., innermost frame first.
+// A task is TID, or TID:PID:NAME:UID:CGROUP.
 #include "libdb/image_store.h"
 #include "libdb/segment_writer.h"
 #include "libop/elf_file.h"
@@ -20,12 +21,28 @@ static struct op_error *add_image(struct op_segment_writer *writer, const char *
 	return NULL;
 }
 
+static struct op_task_info parse_task(char **line)
+{
+	struct op_task_info task = { 0 };
+	task.serial = task.pid = task.tid = strtoul(*line, line, 10);
+	if (**line != ':')
+		return task;
+	task.pid = strtoul(*line + 1, line, 10);
+	++*line;
+	task.name = strsep(line, ":");
+	task.uid = *line ? strtoul(strsep(line, ":"), NULL, 10) : 0;
+	task.cgroup = strsep(line, " ");
+	task.serial += op_hash_string(task.name);
+	if (!*line)
+		abort();
+	return task;
+}
+
 static struct op_error *add_line(struct op_segment_writer *writer, char *line)
 {
 	struct op_entry entry = { .amount.count = strtoull(line, &line, 10) };
-	struct op_task_info task = { 0 };
 	entry.key.event = strtoul(line, &line, 10);
-	task.serial = task.pid = task.tid = strtoul(line, &line, 10);
+	struct op_task_info task = parse_task(&line);
 	entry.key.cpu = strtoul(line, &line, 10);
 	enum op_cut cut = strtoul(line, &line, 10);
 	line = op_trim(line);

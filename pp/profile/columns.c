@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #define MOST_LISTED 16
+#define TASK_AXES (1U << OP_AXIS_TGID | 1U << OP_AXIS_TID)
 
 static uint64_t hash_column(struct op_column column)
 {
@@ -72,17 +73,44 @@ static struct op_column column_of(const struct op_group *group, unsigned int axe
 
 static unsigned int find_varying_axes(struct op_profile *profile)
 {
-	const struct op_groups *some = profile->groups.count ? &profile->groups : &profile->arcs;
-	struct op_column first = column_of(some->items, ~0U);
-	unsigned int axes = 0;
+	struct op_column first = { 0 };
+	unsigned int axes = 0, seen = 0;
 	bool has_threads = false;
 	FOR_EACH_GROUP_AND_ARC(group, profile) {
 		struct op_column column = column_of(group, ~0U);
-		for (enum op_axis axis = 0; axis < OP_AXES; axis++)
+		for (enum op_axis axis = 0; axis < OP_AXES; axis++) {
+			if ((TASK_AXES >> axis & 1) && op_group_is_interrupt(profile, group))
+				continue;
+			first.values[axis] =
+				seen >> axis & 1 ? first.values[axis] : column.values[axis];
+			seen |= 1U << axis;
 			axes |= (column.values[axis] != first.values[axis]) << axis;
+		}
 		has_threads |= group->key.tgid != group->key.tid;
 	}
-	return has_threads ? axes : axes & ~(1U << OP_AXIS_TGID);
+	// A thread is of one process, so the two are one axis. The original says so only if they
+	// are equal.
+	bool is_one = (axes & TASK_AXES) == TASK_AXES &&
+		      (!has_threads || profile->circumstances.segments);
+	return is_one ? axes & ~(1U << OP_AXIS_TGID) : axes;
+}
+
+// They would otherwise be the first column, which the rows are sorted by.
+static void drop_interrupts(struct op_profile *profile, const struct op_notices *notices)
+{
+	uint64_t dropped = 0;
+	OP_VECTOR_FOR_EACH(group, &profile->groups) {
+		if (!op_group_is_interrupt(profile, group))
+			continue;
+		dropped += group->amount.count;
+		group->amount.count = 0;
+	}
+	op_groups_compact(&profile->groups);
+	if (dropped)
+		op_notify(notices,
+			  "note: interrupt work is of no thread, so its %" PRIu64
+			  " samples are in no column. --merge=tgid shows them.",
+			  dropped);
 }
 
 static int compare_columns(const void *left, const void *right)
@@ -141,13 +169,12 @@ static uint32_t find_sole_application(const struct op_profile *profile)
 {
 	uint32_t found = 0;
 	OP_VECTOR_FOR_EACH(group, &profile->groups) {
-		const struct op_profile_image *image =
-			&profile->images.items[group->key.application];
-		if (op_image_is_interrupt(&image->info))
+		uint32_t build = op_profile_build(profile, group->key.application);
+		if (op_group_is_interrupt(profile, group))
 			continue;
-		if (found && found != image->build + 1)
+		if (found && found != build + 1)
 			return 0;
-		found = image->build + 1;
+		found = build + 1;
 	}
 	return found;
 }
@@ -172,6 +199,8 @@ struct op_error *op_profile_make_columns(struct op_profile *profile,
 			  op_axis_name(second), op_axis_name(second));
 		axes = 0;
 	}
+	if (axes & TASK_AXES)
+		drop_interrupts(profile, notices);
 	profile->axis = axes ? __builtin_ctz(axes) : OP_AXIS_EVENT;
 	return assign_columns(profile, axes);
 }

@@ -38,11 +38,6 @@ static const struct op_task_info *task_of(const struct op_profile *profile,
 		       &profile->tasks.items[group->key.task];
 }
 
-static bool is_interrupt(const struct op_profile *profile, const struct op_group *group)
-{
-	return op_image_is_interrupt(&profile->images.items[group->key.application].info);
-}
-
 static uint64_t key_of(const struct op_owners *owners, const struct op_group *group,
 		       uint32_t application)
 {
@@ -52,7 +47,7 @@ static uint64_t key_of(const struct op_owners *owners, const struct op_group *gr
 							 op_pack(group->key.tgid, group->key.tid) :
 							 0);
 	uint32_t program = op_profile_build(profile, group->key.application);
-	if (is_interrupt(profile, group))
+	if (op_group_is_interrupt(profile, group))
 		return op_pack(program, OP_ALL);
 	if (owners->kind == OP_OWNER_CGROUP)
 		return op_hash_string(task_of(profile, group)->cgroup);
@@ -111,7 +106,7 @@ static bool describe(struct op_owners *owners, const struct op_group *group, uin
 		ret->tgid = group->key.tgid;
 		ret->tid = group->key.tid;
 	}
-	if (!owners->kind || is_interrupt(profile, group))
+	if (!owners->kind || op_group_is_interrupt(profile, group))
 		return true;
 	OP_AUTO_FREE char *path = name_owner(owners, group, build->path);
 	OP_AUTO_FREE char *name = name_owner(owners, group, build->name);

@@ -175,6 +175,12 @@ static inline const struct op_profile_image *op_profile_image_at(const struct op
 	return &profile->images.items[op_profile_frame(profile, node).image];
 }
 
+static inline bool op_group_is_interrupt(const struct op_profile *profile,
+					 const struct op_group *group)
+{
+	return op_image_is_interrupt(&profile->images.items[group->key.application].info);
+}
+
 /** Drop the groups whose count has been set to 0. */
 void op_groups_compact(struct op_groups *groups);
 
