@@ -19,6 +19,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/grouper.c %D%/profile/grouper.h \
 	%D%/profile/images.c %D%/profile/images.h \
 	%D%/profile/name_filter.c %D%/profile/name_filter.h \
+	%D%/profile/one_build.c %D%/profile/one_build.h \
 	%D%/profile/original.c %D%/profile/original.h \
 	%D%/profile/owners.c %D%/profile/owners.h \
 	%D%/profile/pairing.c %D%/profile/pairing.h \
