@@ -33,8 +33,10 @@ static struct op_error *take_sample(struct op_perf_source *source, const struct 
 	const uint32_t *event = op_id_map_find(&source->events.event_of_id, id);
 	struct op_record record;
 	struct op_sample *sample = &record.sample;
-	if (!event || !op_perf_decode_sample(&source->decoder, cpu->samples.next,
-					     source->events.sample_types[*event], &record))
+	struct op_perf_layout layout =
+		op_perf_live_layout(event ? source->events.sample_types[*event] : 0);
+	if (!event ||
+	    !op_perf_decode_sample(&source->decoder, cpu->samples.next, &layout, &record, NULL))
 		return op_give_tally(sink, OP_LOST_IN_HARDWARE, 1);
 	sample->event = *event;
 	sample->weight = source->periods[*event];
@@ -44,13 +46,9 @@ static struct op_error *take_sample(struct op_perf_source *source, const struct 
 	if (source->events.may_overlap)
 		OP_TRY(check_overlap(source, &record, id, &is_double));
 	op_examine_kernel_stack(&source->kernel.layout, sample);
-	// Pid 0 is the idle task, and also any task that our pid namespace cannot see.
-	if (!record.pid && !sample->interrupt)
-		return op_give_tally(sink,
-				     !sample->in_kernel || sample->has_user_state ?
-					     OP_SKIPPED_OUTSIDE :
-					     OP_SKIPPED_IDLE,
-				     1);
+	enum op_tally cause;
+	if (op_perf_is_left_out(&record, &cause))
+		return op_give_tally(sink, cause, 1);
 	if (sample->in_kernel)
 		OP_TRY(op_code_watch_prepare(&source->code, &record, sink));
 	return is_double ? NULL : op_task_watch_pass(&source->tasks, &record, sink);
@@ -60,7 +58,7 @@ static struct op_error *take_other(struct op_perf_source *source, const struct o
 				   bool holds_tasks, struct op_sink *sink)
 {
 	struct op_record record;
-	if (!op_perf_decode_other(&source->decoder, ring->next, &record))
+	if (!op_perf_decode_other(&source->decoder, ring->next, ring->next_time, &record))
 		return NULL;
 	if (record.type == OP_RECORD_TALLY && record.tally.cause == OP_LOST_IN_RING) {
 		if (holds_tasks)

@@ -36,6 +36,8 @@ struct op_sample {
 	bool kernel_chain_is_cut;
 	uint64_t kernel_link; // arm64's link register at the sample, or 0.
 	bool has_user_state;
+	bool has_chain_only; // The user state is no more than its frame chain.
+	bool lacks_callers;  // Though the recording's other events have them.
 	struct op_snapshot user;
 };
 
@@ -44,15 +46,16 @@ struct op_mapping {
 	enum op_image_kind kind;
 	uint64_t start, end, offset;
 	const char *path;
-	uint64_t device, inode;
+	uint64_t device, inode, generation;
 	uint64_t wall_time;		// When it was made, or seen.
 	uint64_t cookie;		// By which the source holds its file, or 0.
 	uint64_t file_size, file_mtime; // When it was made. Both are 0 if unknown.
 
+	struct op_build_id build_id; // Empty if unknown.
+
 	// For kernel code:
 	const char *symbols_name; // Unique to its symbols; NULL if addresses are hidden from us.
 	const char *symbols;	  // In the image store's format; NULL if they have to be read.
-	struct op_build_id build_id;
 };
 
 struct op_record {
