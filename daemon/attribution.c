@@ -1,5 +1,7 @@
 #include "daemon/attribution.h"
 
+#include "daemon/unwind/chain.h"
+
 // How long after a sample its task may turn out to have been inside execve or exit.
 #define TEARDOWN_TIME (100 * OP_MILLISECOND)
 #define LOADING_TIME OP_SECOND
@@ -157,11 +159,30 @@ static bool was_ending(const struct op_sample_context *context)
 	       task->process->replaced_at < context->record->time + HANDOVER_TIME;
 }
 
+static enum op_verdict verdict_of(enum op_unwind_result result)
+{
+	return result == OP_UNWOUND	     ? OP_ATTRIBUTED :
+	       result == OP_UNWIND_NOT_READY ? OP_AWAITS_IMAGE :
+					       OP_NO_MEMORY_TO_ATTRIBUTE;
+}
+
+static enum op_verdict add_chain_frames(struct look_up *look_up, struct op_stack *stack)
+{
+	const struct op_sample *sample = &look_up->context->record->sample;
+	const struct op_attributor *attributor = look_up->attributor;
+	struct op_code_finder finder = { find_user_code, look_up };
+	return verdict_of(op_follow_chain(attributor->rules, &finder, &sample->user.frame_chain,
+					  sample->in_kernel ? NULL : &sample->address,
+					  op_image_table_skipped(attributor->images), stack));
+}
+
 static enum op_verdict add_user_frames(struct look_up *look_up, size_t most_frames,
 				       struct op_stack *stack)
 {
 	const struct op_record *record = look_up->context->record;
 	const struct op_sample *sample = &record->sample;
+	if (sample->has_chain_only)
+		return add_chain_frames(look_up, stack);
 	if (!sample->user.arch) {
 		stack->cut = sample->has_user_state ? OP_CUT_FOREIGN : OP_CUT_NO_STACK;
 		return sample->in_kernel ? OP_ATTRIBUTED :
@@ -173,11 +194,8 @@ static enum op_verdict add_user_frames(struct look_up *look_up, size_t most_fram
 	if (doubt && look_up->attributor->now < record->time + doubt && !look_up->must_answer)
 		return OP_AWAITS_RECORDS;
 	struct op_code_finder finder = { find_user_code, look_up };
-	enum op_unwind_result result =
-		op_unwind(look_up->attributor->rules, &finder, &sample->user, most_frames, stack);
-	return result == OP_UNWOUND	     ? OP_ATTRIBUTED :
-	       result == OP_UNWIND_NOT_READY ? OP_AWAITS_IMAGE :
-					       OP_NO_MEMORY_TO_ATTRIBUTE;
+	return verdict_of(
+		op_unwind(look_up->attributor->rules, &finder, &sample->user, most_frames, stack));
 }
 
 static enum op_verdict add_interrupt_root(const struct look_up *look_up, struct op_stack *stack)
@@ -192,7 +210,7 @@ static enum op_verdict add_interrupt_root(const struct look_up *look_up, struct 
 static enum op_verdict build_stack(struct look_up *look_up, struct op_stack *stack)
 {
 	const struct op_sample *sample = &look_up->context->record->sample;
-	uint32_t callers = look_up->attributor->callers;
+	uint32_t callers = sample->lacks_callers ? 0 : look_up->attributor->callers;
 	size_t most_frames = (size_t)callers + 1;
 	stack->frames.count = 0;
 	stack->cut = callers ? OP_WHOLE : OP_CUT_NOT_RECORDED;

@@ -1,8 +1,10 @@
 #include "daemon/lane.h"
 
 #include <inttypes.h>
+#include <poll.h>
 
 #define WAITING_LIMIT (32 * OP_MIB)
+#define NEWS_PATIENCE_MS 25
 
 static void trace_sample(const struct op_lane *lane, const struct op_record *record)
 {
@@ -83,17 +85,29 @@ bool op_lane_waits(const struct op_lane *lane, uint64_t time)
 	return false;
 }
 
+static struct op_error *take_news(struct op_lane *lane)
+{
+	bool has_news;
+	OP_TRY(op_image_table_collect(lane->attributor.images, &has_news));
+	return has_news ? op_lane_retry(lane, true) : NULL;
+}
+
 static struct op_error *make_room_to_wait(struct op_lane *lane)
 {
 	if (lane->waiting.bytes <= WAITING_LIMIT)
 		return NULL;
 	// In a long drain, files may have become ready since it began.
-	bool has_news;
-	OP_TRY(op_image_table_collect(lane->attributor.images, &has_news));
-	if (has_news)
-		OP_TRY(op_lane_retry(lane, true));
-	while (lane->waiting.bytes > WAITING_LIMIT)
-		OP_TRY(try_again(lane, TAILQ_FIRST(&lane->waiting.samples), true));
+	OP_TRY(take_news(lane));
+	struct pollfd news = { .fd = op_image_table_fd(lane->attributor.images), .events = POLLIN };
+	while (lane->waiting.bytes > WAITING_LIMIT) {
+		struct op_waiting_sample *oldest = TAILQ_FIRST(&lane->waiting.samples);
+		if (lane->source->ops->is_replay && oldest->reason == OP_AWAITS_IMAGE) {
+			poll(&news, 1, NEWS_PATIENCE_MS);
+			OP_TRY(take_news(lane));
+		} else {
+			OP_TRY(try_again(lane, oldest, true));
+		}
+	}
 	return NULL;
 }
 

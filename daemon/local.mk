@@ -30,6 +30,15 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/source/live_modules.c %D%/source/live_modules.h \
 	%D%/source/live_tasks.c %D%/source/live_tasks.h \
 	%D%/source/perf_attr.c %D%/source/perf_attr.h \
+	%D%/source/perf_data/binaries.c %D%/source/perf_data/binaries.h \
+	%D%/source/perf_data/events.c %D%/source/perf_data/events.h \
+	%D%/source/perf_data/header.c %D%/source/perf_data/header.h \
+	%D%/source/perf_data/kernel.c %D%/source/perf_data/kernel.h \
+	%D%/source/perf_data/order.c %D%/source/perf_data/order.h \
+	%D%/source/perf_data/reader.c %D%/source/perf_data/reader.h \
+	%D%/source/perf_data/replay.c %D%/source/perf_data/replay.h \
+	%D%/source/perf_data/stream.c %D%/source/perf_data/stream.h \
+	%D%/source/perf_data/survey.c %D%/source/perf_data/survey.h \
 	%D%/source/perf_decode.c %D%/source/perf_decode.h \
 	%D%/source/perf_events.c %D%/source/perf_events.h \
 	%D%/source/perf_merge.c %D%/source/perf_merge.h \
@@ -42,6 +51,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/source/task_watch.c %D%/source/task_watch.h \
 	%D%/unwind/arch.c %D%/unwind/arch.h \
 	%D%/unwind/bare_code.c %D%/unwind/bare_code.h \
+	%D%/unwind/chain.c %D%/unwind/chain.h \
 	%D%/unwind/expression.c %D%/unwind/expression.h \
 	%D%/unwind/rule.c %D%/unwind/rule.h \
 	%D%/unwind/snapshot.h \

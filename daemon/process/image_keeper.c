@@ -74,7 +74,7 @@ static struct op_error *keep_module_file(const struct keep_job *job)
 
 static struct op_error *keep_symbols(const struct keep_job *job)
 {
-	if (op_image_store_reuse(&job->store, job->store_name, true))
+	if (!*job->store_name || op_image_store_reuse(&job->store, job->store_name, true))
 		return NULL;
 	OP_SCOPED(op_buffer) symbols = { 0 };
 	if (job->mapping.symbols)

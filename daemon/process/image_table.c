@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "libdb/imported.h"
 #include "libutil/file.h"
 #include "libutil/map.h"
 
@@ -18,7 +19,7 @@ struct op_image_table {
 	struct op_image_keeper keeper;
 	struct op_jobs *reads;
 	struct file_map files;
-	struct op_image *unmapped, *unknown_kernel;
+	struct op_image *unmapped, *unknown_kernel, *skipped;
 	uint64_t last_serial;
 	bool has_news, is_out_of_memory;
 };
@@ -87,7 +88,8 @@ static struct op_image *unread_image(struct op_image_table *table, const struct 
 {
 	struct op_image_info info = { .kind = mapping->kind,
 				      .fault = fault,
-				      .path = mapping->path };
+				      .path = mapping->path,
+				      .build_id = mapping->build_id };
 	info.file = (struct op_file_id){ .device = mapping->device, .inode = mapping->inode };
 	return new_image(table, &info);
 }
@@ -216,7 +218,7 @@ static struct op_image *kernel_image(struct op_image_table *table, const struct 
 	};
 	struct op_image *image = new_image(table, &info);
 	image->hides_offsets |= is_hidden;
-	if (*image->info.store_name)
+	if (*image->info.store_name || (mapping->kind == OP_IMAGE_MODULE && !is_hidden))
 		op_keep_symbols(&table->keeper, mapping);
 	return image;
 }
@@ -258,6 +260,11 @@ struct op_image *op_image_table_nowhere(const struct op_image_table *table, bool
 	return in_kernel ? table->unknown_kernel : table->unmapped;
 }
 
+struct op_image *op_image_table_skipped(const struct op_image_table *table)
+{
+	return table->skipped;
+}
+
 static struct op_image *new_nowhere(struct op_image_table *table, enum op_image_kind kind,
 				    const char *name)
 {
@@ -282,6 +289,8 @@ struct op_error *op_image_table_new(const struct op_image_options *options,
 	OP_TRY_ALLOC(table->unmapped = new_nowhere(table, OP_IMAGE_NAME, "[unmapped]"));
 	OP_TRY_ALLOC(table->unknown_kernel =
 			     new_nowhere(table, OP_IMAGE_KERNEL, "[unknown-kernel-code]"));
+	struct op_image_info skipped = { .kind = OP_IMAGE_NAME, .path = OP_SKIPPED_IMAGE };
+	OP_TRY_ALLOC(table->skipped = op_image_new(++table->last_serial, &skipped));
 	OP_TRY(op_jobs_new(READ_TIME_LIMIT, &table->reads));
 	OP_TRY(op_jobs_new(COPY_TIME_LIMIT, &table->keeper.jobs));
 	*ret = OP_TAKE(table);
@@ -299,6 +308,7 @@ void op_image_table_free(struct op_image_table *table)
 	file_map_release(&table->files);
 	op_image_unref(table->unmapped);
 	op_image_unref(table->unknown_kernel);
+	op_image_unref(table->skipped);
 	free(table);
 }
 

@@ -28,6 +28,8 @@ struct op_image *op_image_table_bind(struct op_image_table *table, struct op_bin
 				     struct op_mapper mapper, bool must_answer);
 /** The image for addresses in no known mapping. */
 struct op_image *op_image_table_nowhere(const struct op_image_table *table, bool in_kernel);
+/** The image that stands for the callers that a frame-pointer chain leaves out. */
+struct op_image *op_image_table_skipped(const struct op_image_table *table);
 
 /** Readable when op_image_table_collect() has news. */
 int op_image_table_fd(const struct op_image_table *table);

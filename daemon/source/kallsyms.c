@@ -11,15 +11,16 @@ struct symbol_reader {
 	FILE *file;
 	char *line;
 	size_t capacity;
+	uint64_t slide;
 
 	uint64_t address;
 	char type;
 	const char *name, *module; // The module is "" for the kernel itself.
 };
 
-static struct symbol_reader symbol_reader_open(void)
+static struct symbol_reader symbol_reader_open(struct op_kallsyms list)
 {
-	return (struct symbol_reader){ .file = fopen("/proc/kallsyms", "re") };
+	return (struct symbol_reader){ .file = fopen(list.path, "re"), .slide = list.slide };
 }
 
 static void symbol_reader_release(struct symbol_reader *reader)
@@ -34,7 +35,7 @@ static bool next_symbol(struct symbol_reader *reader)
 	if (!reader->file || getline(&reader->line, &reader->capacity, reader->file) < 0)
 		return false;
 	char *rest;
-	reader->address = strtoull(reader->line, &rest, 16);
+	reader->address = strtoull(reader->line, &rest, 16) + reader->slide;
 	if (strnlen(rest, 3) < 3)
 		return false;
 	reader->type = rest[1];
@@ -125,11 +126,21 @@ static void note_kernel_symbol(struct survey *survey, uint64_t address, const ch
 	note_landmarks(survey, address, name);
 }
 
-struct op_error *op_kallsyms_survey(struct op_kernel_layout *layout, struct op_bpf_functions *bpf)
+uint64_t op_kallsyms_find(struct op_kallsyms list, const char *name)
+{
+	OP_SCOPED(symbol_reader) reader = symbol_reader_open(list);
+	while (next_symbol(&reader))
+		if (!*reader.module && strcmp(reader.name, name) == 0)
+			return reader.address;
+	return 0;
+}
+
+struct op_error *op_kallsyms_survey(struct op_kallsyms list, struct op_kernel_layout *layout,
+				    struct op_bpf_functions *bpf)
 {
 	*layout = (struct op_kernel_layout){ 0 };
 	struct survey survey = { .layout = layout };
-	OP_SCOPED(symbol_reader) reader = symbol_reader_open();
+	OP_SCOPED(symbol_reader) reader = symbol_reader_open(list);
 	while (next_symbol(&reader)) {
 		if (!reader.address && is_named(reader.name, "_stext"))
 			break;
@@ -159,11 +170,12 @@ static bool ends_code(const char *name)
 	       strcmp(name, "cleanup_module") == 0;
 }
 
-struct op_error *op_kallsyms_extract(const struct op_mapping *mapping, struct op_buffer *out)
+struct op_error *op_kallsyms_extract(struct op_kallsyms list, const struct op_mapping *mapping,
+				     struct op_buffer *out)
 {
 	const char *module = mapping->kind == OP_IMAGE_MODULE ? op_base_name(mapping->path) : "";
 	uint64_t last = 0;
-	OP_SCOPED(symbol_reader) reader = symbol_reader_open();
+	OP_SCOPED(symbol_reader) reader = symbol_reader_open(list);
 	while (next_symbol(&reader)) {
 		if (reader.address < mapping->start || reader.address >= mapping->end ||
 		    strcmp(reader.module, module) != 0 || !strchr("tTwW", reader.type) ||
@@ -175,7 +187,7 @@ struct op_error *op_kallsyms_extract(const struct op_mapping *mapping, struct op
 		last = OP_MAX(last, offset);
 	}
 	if (!out->size)
-		return op_error_new(ENODATA, "/proc/kallsyms does not list it");
+		return op_error_new(ENODATA, "%s does not list it", list.path);
 	// Nothing tells where a module's last function ends, but its code ends with a page.
 	if (*module)
 		op_put_symbol(out, (last / MODULE_PAGE + 1) * MODULE_PAGE, 0, NULL);

@@ -1,7 +1,14 @@
-// Reads /proc/kallsyms.
+// Reads /proc/kallsyms, or a copy of it.
 #pragma once
 
 #include "daemon/source/record.h"
+
+struct op_kallsyms {
+	const char *path;
+	uint64_t slide; // Added to each address: KASLR moves a kernel from boot to boot.
+};
+
+#define OP_LIVE_KALLSYMS ((struct op_kallsyms){ "/proc/kallsyms", 0 })
 
 struct op_address_range {
 	uint64_t start, end;
@@ -40,10 +47,14 @@ struct op_bpf_function {
 };
 OP_DEFINE_VECTOR(op_bpf_functions, struct op_bpf_function)
 
+/** The address of one of the kernel's own symbols. 0 if it is missing or hidden. */
+uint64_t op_kallsyms_find(struct op_kallsyms list, const char *name);
 /** This takes some 50 ms. The BPF functions' ranges are empty, as kallsyms has no sizes. */
-struct op_error *op_kallsyms_survey(struct op_kernel_layout *layout, struct op_bpf_functions *bpf);
+struct op_error *op_kallsyms_survey(struct op_kallsyms list, struct op_kernel_layout *layout,
+				    struct op_bpf_functions *bpf);
 /** The code symbols of the kernel or a module, by offset, so that no address is stored. */
-struct op_error *op_kallsyms_extract(const struct op_mapping *mapping, struct op_buffer *out);
+struct op_error *op_kallsyms_extract(struct op_kallsyms list, const struct op_mapping *mapping,
+				     struct op_buffer *out);
 
 /** One line of kept symbols. A NULL name marks where code ends. */
 void op_put_symbol(struct op_buffer *out, uint64_t offset, char type, const char *name);

@@ -29,7 +29,7 @@ struct op_error *op_live_kernel_open(struct op_live_kernel *kernel,
 		return NULL;
 	kernel->build_id = op_live_kernel_build_id();
 	snprintf(kernel->boot_id, sizeof(kernel->boot_id), "%s", recording->host.boot_id);
-	OP_TRY(op_kallsyms_survey(&kernel->layout, &kernel->bpf));
+	OP_TRY(op_kallsyms_survey(OP_LIVE_KALLSYMS, &kernel->layout, &kernel->bpf));
 	kernel->has_symbols = kernel->layout.text.end;
 	// The kernel's own word comes first: a range from vmlinux is wrong under KASLR.
 	if (!kernel->has_symbols)

@@ -110,7 +110,7 @@ struct op_error *op_give_modules(const struct op_live_kernel *kernel,
 
 struct op_error *op_live_read_symbols(const struct op_mapping *mapping, struct op_buffer *out)
 {
-	OP_AUTO(op_error) *err = op_kallsyms_extract(mapping, out);
+	OP_AUTO(op_error) *err = op_kallsyms_extract(OP_LIVE_KALLSYMS, mapping, out);
 	if (mapping->kind != OP_IMAGE_MODULE)
 		return OP_TAKE(err);
 	OP_SCOPED(op_modules) modules = { 0 };

@@ -31,6 +31,8 @@ struct op_opened_file {
 
 struct op_source_ops {
 	const char *name;
+	/** Its records are of the past, so it loses nothing by waiting. It opens its own way. */
+	bool is_replay;
 	/** Get ready, without sampling yet. Each way in which it falls short is one notice. */
 	struct op_error *(*open)(const struct op_settings *settings, const struct op_target *target,
 				 const struct op_notices *notices, struct op_source **ret);

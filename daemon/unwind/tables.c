@@ -17,6 +17,7 @@ struct op_unwind_tables {
 	Dwarf_CFI *eh_frame, *debug_frame;
 	struct op_bare_code bare;
 	uint64_t entry_start, entry_end;
+	bool is_go;
 };
 OP_DEFINE_AUTO(op_unwind_tables)
 
@@ -78,6 +79,7 @@ static void read_tables(struct op_unwind_tables *tables)
 		tables->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	tables->debug_frame = tables->dwarf ? dwarf_getcfi(tables->dwarf) : NULL;
 	tables->bare = op_bare_code_find(file);
+	tables->is_go = op_elf_has_section(file, ".go.buildinfo");
 	elf_cntl(file->elf, ELF_C_FDDONE);
 }
 
@@ -117,6 +119,11 @@ struct op_error *op_unwind_tables_load(struct op_elf *file, struct op_unwind_tab
 uint16_t op_unwind_tables_machine(const struct op_unwind_tables *tables)
 {
 	return tables->file.header.e_machine;
+}
+
+bool op_unwind_tables_are_of_go(const struct op_unwind_tables *tables)
+{
+	return tables->is_go;
 }
 
 Dwarf_Frame *op_unwind_tables_find(const struct op_unwind_tables *tables, uint64_t offset)

@@ -13,6 +13,8 @@ struct op_error *op_unwind_tables_load(struct op_elf *file, struct op_unwind_tab
 void op_unwind_tables_free(struct op_unwind_tables *tables); // Accepts NULL.
 
 uint16_t op_unwind_tables_machine(const struct op_unwind_tables *tables);
+/** Go keeps frame pointers, though its rules never mention them. */
+bool op_unwind_tables_are_of_go(const struct op_unwind_tables *tables);
 /** The rules at a file offset, or NULL. The caller frees them. */
 Dwarf_Frame *op_unwind_tables_find(const struct op_unwind_tables *tables, uint64_t offset);
 enum op_bare_kind op_unwind_tables_bare_kind(const struct op_unwind_tables *tables,

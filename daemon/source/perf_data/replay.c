@@ -1,0 +1,293 @@
+#include "daemon/source/perf_data/replay.h"
+
+#include "daemon/source/kernel_stack.h"
+#include "daemon/source/perf_data/binaries.h"
+#include "daemon/source/perf_data/events.h"
+#include "daemon/source/perf_data/kernel.h"
+#include "daemon/source/perf_data/order.h"
+#include "daemon/source/perf_data/reader.h"
+#include "libdb/imported.h"
+
+// Between drains the recorder takes in opened files, and writes.
+#define DRAIN_BYTES OP_MIB
+#define NO_EVENT UINT32_MAX
+
+struct replay {
+	struct op_source base;
+	struct op_perf_header header;
+	struct op_perf_survey survey;
+	struct op_perf_kernel kernel;
+	struct op_u32s event_of_attr;
+
+	struct op_perf_stream stream;
+	struct op_perf_order order;
+	struct op_perf_reader reader;
+	struct op_sink translator, *recorder;
+	uint64_t now;
+	bool has_sampled, has_read_all, is_exhausted;
+};
+
+static struct replay *replay_of(struct op_source *base)
+{
+	return OP_CONTAINER(base, struct replay, base);
+}
+
+static struct op_error *give(struct replay *replay, const struct op_record *record)
+{
+	return replay->recorder->take(replay->recorder, record);
+}
+
+static struct op_error *give_sample(struct replay *replay, struct op_record *record)
+{
+	struct op_sample *sample = &record->sample;
+	const struct perf_event_attr *attr = &replay->header.attrs.items[sample->event].attr;
+	replay->has_sampled = true;
+	sample->event = replay->event_of_attr.items[sample->event];
+	if (sample->event == NO_EVENT)
+		return op_give_tally(replay->recorder, OP_LOST_DAMAGED, 1);
+	op_examine_kernel_stack(&replay->kernel.layout, sample);
+	enum op_tally cause;
+	if (op_perf_is_left_out(record, &cause))
+		return op_give_tally(replay->recorder, cause, 1);
+	// A chain that was to have no user part does not show that the task had none.
+	sample->has_user_state |= sample->has_chain_only && attr->exclude_callchain_user;
+	return give(replay, record);
+}
+
+static struct op_build_id build_id_of(const struct replay *replay, const struct op_mapping *mapping)
+{
+	// perf lists its own vdso, which is not that of a 32-bit program.
+	if (mapping->kind == OP_IMAGE_VDSO && mapping->start <= UINT32_MAX)
+		return op_perf_header_build_id(&replay->header, "[vdso32]");
+	// It reads build ids at the end, from whichever file has the path by then.
+	if (op_perf_survey_path_changed(&replay->survey, mapping->path))
+		return (struct op_build_id){ 0 };
+	return op_perf_header_build_id(&replay->header, mapping->path);
+}
+
+static struct op_error *give_mapping(struct replay *replay, struct op_record *record)
+{
+	struct op_mapping *mapping = &record->mapping;
+	if (mapping->kind == OP_IMAGE_KERNEL)
+		return NULL;
+	if (!mapping->build_id.size)
+		mapping->build_id = build_id_of(replay, mapping);
+	if (mapping->kind == OP_IMAGE_MODULE)
+		return op_perf_give_module(&replay->kernel, mapping, replay->recorder);
+	// Two builds of one path must stay apart, though neither be found.
+	if (!mapping->inode && mapping->build_id.size)
+		mapping->inode = op_hash_bytes(mapping->build_id.bytes, mapping->build_id.size);
+	// What perf read from /proc has no time of its own.
+	mapping->wall_time = replay->now + replay->reader.decoder.wall_offset;
+	return record->pid || mapping->kind == OP_IMAGE_BPF ? give(replay, record) : NULL;
+}
+
+// perf describes a running process by its name and then its mappings, the program's first. The
+// command that it is about to run gets a name alone.
+static bool stands_for_exec(const struct replay *replay, const struct op_record *record)
+{
+	return record->type == OP_RECORD_NAME && !record->time && !replay->has_sampled &&
+	       record->pid == record->tid &&
+	       (op_id_map_find(&replay->survey.running_pids, record->pid) ||
+		strcmp(record->name, "perf-exec") == 0);
+}
+
+static struct op_error *translate(struct op_sink *sink, const struct op_record *decoded)
+{
+	struct replay *replay = OP_CONTAINER(sink, struct replay, translator);
+	struct op_record record = *decoded;
+	if (stands_for_exec(replay, &record))
+		record.type = OP_RECORD_EXEC;
+	if (op_perf_is_final_loss(&record))
+		return NULL;
+	record.time = record.time ? record.time : replay->now;
+	switch (record.type) {
+	case OP_RECORD_SAMPLE:
+		return give_sample(replay, &record);
+	case OP_RECORD_MAPPING:
+		return give_mapping(replay, &record);
+	case OP_RECORD_TALLY:
+	case OP_RECORD_UNMAPPING:
+		return give(replay, &record);
+	case OP_RECORD_FORK:
+		// This is kthreadd, from which the recorder knows the others.
+		record.fork.is_kernel_thread = record.pid == 2 && !record.fork.parent_pid;
+		break;
+	default:
+		break;
+	}
+	return record.pid ? give(replay, &record) : NULL;
+}
+
+static struct op_error *give_progress(struct replay *replay)
+{
+	struct op_record record = { .type = OP_RECORD_PROGRESS, .time = replay->now };
+	record.wall_time = replay->now + replay->reader.decoder.wall_offset;
+	return give(replay, &record);
+}
+
+static struct op_error *replay_start(struct op_source *base, struct op_sink *sink)
+{
+	struct replay *replay = replay_of(base);
+	replay->recorder = sink;
+	OP_TRY(give_progress(replay));
+	return op_perf_give_kernel(&replay->kernel, sink);
+}
+
+static struct op_error *read_ahead(struct replay *replay)
+{
+	struct op_perf_raw raw;
+	OP_TRY(op_perf_stream_next(&replay->stream, &raw));
+	replay->has_read_all = !raw.header.size;
+	if (replay->has_read_all)
+		op_perf_order_end(&replay->order);
+	else if (raw.header.type == OP_PERF_END_OF_ROUND)
+		op_perf_order_end_round(&replay->order);
+	else if (raw.header.type < OP_PERF_FIRST_OWN)
+		OP_TRY_ALLOC(op_perf_order_add(&replay->order, &raw,
+					       op_perf_reader_time(&replay->reader, &raw)));
+	return NULL;
+}
+
+static struct op_error *replay_drain(struct op_source *base, struct op_sink *sink)
+{
+	struct replay *replay = replay_of(base);
+	replay->recorder = sink;
+	uint64_t begun_at = replay->now;
+	for (size_t bytes = 0;
+	     bytes < DRAIN_BYTES && replay->now - begun_at < OP_SECOND && !replay->is_exhausted;) {
+		const struct op_perf_held *held = op_perf_order_next(&replay->order);
+		if (held) {
+			bytes += held->raw.header.size;
+			replay->now = OP_MAX(replay->now, held->time);
+			OP_TRY(op_perf_reader_pass(&replay->reader, &held->raw,
+						   &replay->translator));
+		} else if (replay->has_read_all) {
+			replay->is_exhausted = true;
+		} else {
+			OP_TRY(read_ahead(replay));
+		}
+	}
+	return give_progress(replay);
+}
+
+// The kernel tells of a loss only along with the next record.
+static struct op_error *replay_stop(struct op_source *base, struct op_sink *sink)
+{
+	const struct op_perf_survey *survey = &replay_of(base)->survey;
+	return op_give_tally(sink, OP_LOST_IN_RING,
+			     survey->lost_in_all -
+				     OP_MIN(survey->lost_in_all, survey->lost_in_ring));
+}
+
+static bool replay_is_exhausted(struct op_source *base)
+{
+	return replay_of(base)->is_exhausted;
+}
+
+static void replay_close(struct op_source *base)
+{
+	struct replay *replay = replay_of(base);
+	op_perf_header_release(&replay->header);
+	op_perf_survey_release(&replay->survey);
+	op_perf_kernel_release(&replay->kernel);
+	op_u32s_release(&replay->event_of_attr);
+	op_perf_stream_release(&replay->stream);
+	op_perf_order_release(&replay->order);
+	op_perf_reader_release(&replay->reader);
+	free(replay);
+}
+
+// Its mappings bring their symbols along, so it needs no read_symbols().
+static const struct op_source_ops replay_ops = {
+	.name = OP_PERF_DATA_SOURCE,
+	.is_replay = true,
+	.start = replay_start,
+	.drain = replay_drain,
+	.stop = replay_stop,
+	.is_exhausted = replay_is_exhausted,
+	.close = replay_close,
+	.open_file = op_perf_open_binary,
+	.open_path = op_perf_open_path,
+	.may_open = op_perf_may_open,
+};
+
+static void add_event(struct op_recording *recording, const struct op_perf_attr *described,
+		      struct op_amount amount)
+{
+	const struct perf_event_attr *attr = &described->attr;
+	recording->events.items[recording->events.count++] =
+		op_perf_event_of(described, amount.weight / amount.count);
+	if (op_perf_copies_stack(attr))
+		recording->stack_bytes = attr->sample_stack_user;
+	if (op_perf_copies_stack(attr) || (attr->sample_type & PERF_SAMPLE_CALLCHAIN))
+		recording->callers = OP_ALL_CALLERS;
+	// Only a timer's interrupt can be held off; other software events fire in place.
+	recording->by_nmi &=
+		recording->events.items[recording->events.count - 1].kind != OP_EVENT_TIMER;
+	if (attr->enable_on_exec && recording->scope != OP_SCOPE_SYSTEM)
+		recording->scope = OP_SCOPE_COMMAND;
+}
+
+// Events with no sample, such as perf's dummy, are left out.
+static struct op_error *describe(struct replay *replay, const struct op_settings *settings)
+{
+	struct op_recording *recording = &replay->base.recording;
+	*recording = (struct op_recording){
+		.host = replay->header.host,
+		.source = OP_PERF_DATA_SOURCE,
+		.by_nmi = op_perf_machine_of(&replay->header) == &op_arch_x86_64,
+		.scope = replay->survey.is_system_wide ? OP_SCOPE_SYSTEM : OP_SCOPE_PROCESSES,
+		.separation = settings->separation,
+	};
+	if (!*recording->host.cpu_name)
+		snprintf(recording->host.cpu_name, sizeof(recording->host.cpu_name), "unknown");
+	for (size_t i = 0; i < replay->header.attrs.count; i++) {
+		struct op_amount amount = replay->survey.amounts.items[i];
+		OP_TRY_ALLOC(op_u32s_push(&replay->event_of_attr,
+					  amount.count ? recording->events.count : NO_EVENT));
+		if (amount.count && recording->events.count == OP_MAX_EVENTS)
+			return op_error_advise(op_error_new(E2BIG,
+							    "it has samples of more than %d events",
+							    OP_MAX_EVENTS),
+					       "Record fewer at a time.");
+		if (amount.count)
+			add_event(recording, &replay->header.attrs.items[i], amount);
+	}
+	if (recording->events.count)
+		return NULL;
+	return op_error_advise(op_error_new(ENODATA, "it holds no samples"),
+			       "Make one with `perf record`, of a program that runs long enough.");
+}
+
+struct op_error *op_perf_data_open(int fd, const char *name, const struct op_settings *settings,
+				   const struct op_notices *notices, struct op_source **ret)
+{
+	struct replay *replay = calloc(1, sizeof(*replay));
+	OP_TRY_ALLOC(replay);
+	replay->base = (struct op_source){ .ops = &replay_ops, .fd = fd };
+	OP_AUTO(op_source) *base = &replay->base;
+	struct op_perf_header *header = &replay->header;
+	OP_TRY(op_perf_header_read(header, fd));
+	if (header->is_threaded)
+		return op_error_advise(
+			op_error_new(ENOTSUP, "it was recorded with --threads, which opimport does "
+					      "not read"),
+			"Make one file of it, with `perf inject -i DIRECTORY -o FILE`.");
+	OP_TRY(op_perf_survey_take(&replay->survey, header, fd, name, notices));
+	OP_TRY(describe(replay, settings));
+	OP_TRY(op_perf_kernel_open(&replay->kernel, &replay->survey, notices));
+
+	replay->stream = (struct op_perf_stream){ .fd = fd,
+						  .at = header->data_start,
+						  .end = header->data_end };
+	replay->reader.header = header;
+	// Unless it was given -k, perf leaves no clue to the date but that of its file.
+	replay->reader.decoder.wall_offset = header->wall_offset ?
+						     header->wall_offset :
+						     header->modified_at - replay->survey.last_time;
+	replay->translator.take = translate;
+	replay->now = replay->survey.first_time;
+	*ret = OP_TAKE(base);
+	return NULL;
+}
