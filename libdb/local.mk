@@ -8,11 +8,13 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/codec_samples.c \
 	%D%/image_prune.c \
 	%D%/image_store.c %D%/image_store.h \
+	%D%/imported.h \
 	%D%/layout.h \
 	%D%/model.h \
 	%D%/original_file.c %D%/original_file.h \
 	%D%/original_name.c %D%/original_name.h \
 	%D%/original_stats.c %D%/original_stats.h \
+	%D%/original_writer.c %D%/original_writer.h \
 	%D%/segment_reader.c %D%/segment_reader.h \
 	%D%/segment_writer.c %D%/segment_writer.h \
 	%D%/session_changes.c \
