@@ -31,11 +31,13 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/source/live_tasks.c %D%/source/live_tasks.h \
 	%D%/source/perf_attr.c %D%/source/perf_attr.h \
 	%D%/source/perf_data/binaries.c %D%/source/perf_data/binaries.h \
+	%D%/source/perf_data/clock.c %D%/source/perf_data/clock.h \
 	%D%/source/perf_data/events.c %D%/source/perf_data/events.h \
 	%D%/source/perf_data/header.c %D%/source/perf_data/header.h \
 	%D%/source/perf_data/kernel.c %D%/source/perf_data/kernel.h \
 	%D%/source/perf_data/order.c %D%/source/perf_data/order.h \
 	%D%/source/perf_data/reader.c %D%/source/perf_data/reader.h \
+	%D%/source/perf_data/recording.c %D%/source/perf_data/recording.h \
 	%D%/source/perf_data/replay.c %D%/source/perf_data/replay.h \
 	%D%/source/perf_data/stream.c %D%/source/perf_data/stream.h \
 	%D%/source/perf_data/survey.c %D%/source/perf_data/survey.h \

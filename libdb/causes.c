@@ -14,7 +14,7 @@ static const struct op_cause tally_causes[OP_TALLIES] = {
 				  "Use a larger event count." },
 	[OP_LOST_UNWRITTEN] = { "the session could not be written",
 				"Free some space, or use another --session-dir." },
-	[OP_LOST_DAMAGED] = { "they refer to a damaged part of a segment",
+	[OP_LOST_DAMAGED] = { "they refer to a damaged part of a segment or of perf.data",
 			      "Restore the session from a copy, or record again." },
 	[OP_SKIPPED_IDLE] = { "the CPU was idle", NULL },
 	[OP_SKIPPED_FILTERED] = { "the image filter left them out",
@@ -64,6 +64,11 @@ static const struct op_cause cut_causes[] = {
 			      "There is no remedy in this release." },
 	[OP_CUT_DAMAGED] = { "their callers were in a damaged part of a segment",
 			     "Restore the session from a copy, or record again." },
+	[OP_CUT_CHAIN_END] = { "perf recorded frame pointers, which led no further",
+			       "If they stop short of main(), use `perf record --call-graph dwarf` "
+			       "or `operf --callgraph`." },
+	[OP_CUT_BEFORE_IMPORT] = { "the folded stacks marked them as cut",
+				   "See the session that they were made from." },
 };
 
 struct op_cause op_cause_of_shortfall(const uint64_t tallies[OP_TALLIES])

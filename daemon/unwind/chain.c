@@ -1,10 +1,9 @@
 #include "daemon/unwind/chain.h"
 
-#include "libdb/imported.h"
-
 enum link {
 	LEADS_TO_CALLER, // As far as anything tells.
 	SKIPS_CALLER,
+	LEADS_ASTRAY,
 	IS_OUTERMOST,
 };
 
@@ -36,8 +35,13 @@ static enum link link_by_rule(const struct op_rule_cache *cache, const struct op
 	// On arm64, gcc bases rules on sp even where it keeps a frame record.
 	if (arch == &op_arch_arm64)
 		return saves_frame_pointer(cache, arch, rule) ? LEADS_TO_CALLER : SKIPS_CALLER;
-	bool is_based_on_sp = rule->cfa.kind == OP_REGISTER_PLUS && rule->cfa.base == arch->sp;
-	return is_based_on_sp ? SKIPS_CALLER : LEADS_TO_CALLER;
+	if (rule->cfa.kind != OP_REGISTER_PLUS || rule->cfa.base != arch->sp)
+		return LEADS_TO_CALLER;
+	// A function that saves the register, and makes no frame of it, keeps data in it. That is
+	// not yet so just after `push %rbp`, and no longer at the `ret`.
+	return saves_frame_pointer(cache, arch, rule) && rule->cfa.value > 2 * arch->word_size ?
+		       LEADS_ASTRAY :
+		       SKIPS_CALLER;
 }
 
 // False when out of memory.
@@ -62,7 +66,7 @@ enum op_unwind_result op_follow_chain(struct op_rule_cache *cache,
 {
 	enum link link = LEADS_TO_CALLER;
 	size_t count = sampled ? OP_MAX(chain->count, 1) : chain->count;
-	for (size_t i = 0; i < count && link != IS_OUTERMOST; i++) {
+	for (size_t i = 0; i < count && link != IS_OUTERMOST && link != LEADS_ASTRAY; i++) {
 		bool is_return = i, is_sampled = !i && sampled;
 		uint64_t address = is_sampled ? *sampled : op_chain_at(chain, i);
 		struct op_code code;

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sys/random.h>
 
-#include "libdb/imported.h"
 #include "libdb/segment_writer.h"
 #include "libop/settings.h"
 #include "utils/import/folded_line.h"
@@ -121,8 +120,15 @@ static struct op_error *add_line(struct importer *importer, const struct op_fold
 	return NULL;
 }
 
+static bool ends_in_number(const struct op_folded_line *line)
+{
+	const char *last = line->names.count ? line->names.items[line->names.count - 1] : "";
+	const char *space = strrchr(last, ' ');
+	return space && !space[1 + strspn(space + 1, "0123456789")];
+}
+
 struct op_error *op_import_folded(FILE *in, struct op_session_dir *dir, uint32_t separation,
-				  uint64_t *samples)
+				  const struct op_notices *notices, uint64_t *samples)
 {
 	uint64_t now = op_now(CLOCK_MONOTONIC);
 	OP_SCOPED(importer) importer = { .dir = dir,
@@ -139,10 +145,12 @@ struct op_error *op_import_folded(FILE *in, struct op_session_dir *dir, uint32_t
 		.callers = OP_ALL_CALLERS,
 	};
 	OP_SCOPED(op_folded_line) line = { .in = in };
+	bool has_two_counts = true;
 	for (*samples = 0;;) {
 		OP_TRY(op_folded_line_next(&line));
 		if (!line.count)
-			return importer.segment.writer ? end_segment(&importer) : NULL;
+			break;
+		has_two_counts &= ends_in_number(&line);
 		if (__builtin_add_overflow(*samples, line.count, samples))
 			return op_error_advise(op_error_new(ERANGE,
 							    "line %" PRIu64
@@ -155,4 +163,9 @@ struct op_error *op_import_folded(FILE *in, struct op_session_dir *dir, uint32_t
 		if (op_segment_is_full(importer.segment.writer))
 			OP_TRY(end_segment(&importer));
 	}
+	if (*samples && has_two_counts)
+		op_notify(notices,
+			  "warning: every line ends in two numbers, and the first is taken as part "
+			  "of a name. If the file compares two profiles, import each by itself");
+	return importer.segment.writer ? end_segment(&importer) : NULL;
 }

@@ -5,4 +5,4 @@
 
 /** Write all of `in` to new segments of `dir`, and count its samples. */
 struct op_error *op_import_folded(FILE *in, struct op_session_dir *dir, uint32_t separation,
-				  uint64_t *samples);
+				  const struct op_notices *notices, uint64_t *samples);

@@ -74,7 +74,7 @@ static struct op_error *import_folded(struct import *import)
 	op_take_fd(&import->fd);
 	OP_TRY(stage(import, false));
 	OP_TRY(op_import_folded(in, import->dir, import->request->settings.separation,
-				&import->totals.samples));
+				import->request->notices, &import->totals.samples));
 	return import->totals.samples ?
 		       NULL :
 		       op_error_advise(op_error_new(ENODATA, "it holds no samples"),

@@ -55,6 +55,24 @@ static bool is_same_build(int fd, const struct op_mapping *mapping)
 	return op_elf_open(&elf, fd) && op_perf_is_build(&mapping->build_id, &elf.build_id);
 }
 
+// perf puts a file in its cache by a hard link, which changes the file's ctime but not the file.
+static bool is_linked_to_cache(int fd, const struct op_file_id *id)
+{
+	OP_SCOPED(op_elf) elf = { 0 };
+	OP_AUTO_FREE char *cached =
+		op_elf_open(&elf, fd) ? op_perf_cached_path(&elf.build_id, "elf") : NULL;
+	struct stat status;
+	return cached && stat(cached, &status) == 0 && status.st_dev == id->device &&
+	       status.st_ino == id->inode;
+}
+
+static bool is_unchanged(int fd, const struct op_file_id *id, const struct op_mapping *mapping)
+{
+	return is_same_generation(fd, mapping) &&
+	       (id->ctime <= mapping->wall_time ||
+		(id->mtime <= mapping->wall_time && is_linked_to_cache(fd, id)));
+}
+
 // Closes the file that an attempt has opened, unless it is the one that was mapped.
 static enum op_image_fault check(enum op_image_fault attempt, const struct op_mapping *mapping,
 				 struct op_opened_file *file)
@@ -62,8 +80,8 @@ static enum op_image_fault check(enum op_image_fault attempt, const struct op_ma
 	if (attempt)
 		return attempt == OP_FAULT_DENIED ? OP_FAULT_DENIED : OP_FAULT_GONE;
 	OP_AUTO_FD int fd = op_reopen(file->fd);
-	if (fd >= 0 &&
-	    (mapping->build_id.size ? is_same_build(fd, mapping) : is_same_generation(fd, mapping)))
+	if (fd >= 0 && (mapping->build_id.size ? is_same_build(fd, mapping) :
+						 is_unchanged(fd, &file->id, mapping)))
 		return OP_FAULT_NONE;
 	op_close(&file->fd);
 	return fd < 0 ? OP_FAULT_DENIED : OP_FAULT_GONE;
@@ -74,9 +92,12 @@ enum op_image_fault op_perf_open_binary(const struct op_mapping *mapping,
 					struct op_opened_file *ret)
 {
 	bool is_vdso = mapping->kind == OP_IMAGE_VDSO;
-	if (!mapping->build_id.size)
+	if (!mapping->build_id.size) {
+		struct op_mapping timeless = *mapping;
+		timeless.wall_time = UINT64_MAX; // check() has its own rule for times.
 		return is_vdso ? OP_FAULT_GONE :
-				 check(op_live_open_file(mapping, NO_PROCESS, ret), mapping, ret);
+				 check(op_live_open_file(&timeless, NO_PROCESS, ret), mapping, ret);
+	}
 	enum op_image_fault fault =
 		check(mapping->kind == OP_IMAGE_FILE ? open_at_path(mapping->path, ret) :
 						       op_live_open_file(mapping, NO_PROCESS, ret),
@@ -90,6 +111,28 @@ enum op_image_fault op_perf_open_binary(const struct op_mapping *mapping,
 		return open_at_path(cached, ret) ? op_live_open_file(mapping, NO_PROCESS, ret) :
 						   OP_FAULT_NONE;
 	return check(open_at_path(cached, ret), mapping, ret) ? fault : OP_FAULT_NONE;
+}
+
+bool op_perf_was_replaced(const struct op_mapping *mapping, uint64_t until)
+{
+	struct stat status;
+	if (mapping->kind != OP_IMAGE_FILE || !mapping->inode || stat(mapping->path, &status))
+		return false;
+	struct op_file_id id = op_file_id_of(&status);
+	if (id.mtime > mapping->wall_time)
+		return id.mtime <= until;
+	return id.device == mapping->device && id.inode != mapping->inode &&
+	       id.ctime > mapping->wall_time && id.ctime <= until;
+}
+
+struct op_build_id op_perf_running_vdso_id(const struct op_mapping *mapping)
+{
+	struct op_opened_file file = { .fd = -1 };
+	if (op_live_open_file(mapping, NO_PROCESS, &file))
+		return (struct op_build_id){ 0 };
+	OP_AUTO_FD int fd = file.fd;
+	OP_SCOPED(op_elf) elf = { 0 };
+	return op_elf_open(&elf, fd) ? elf.build_id : (struct op_build_id){ 0 };
 }
 
 int op_perf_open_path(const char *path, uint32_t tid OP_UNUSED)

@@ -8,6 +8,10 @@
 char *op_perf_cached_path(const struct op_build_id *id, const char *file);
 /** perf keeps 20 bytes of an id, and older ones pad a shorter id with zeros. */
 bool op_perf_is_build(const struct op_build_id *recorded, const struct op_build_id *actual);
+/** Whether its path got other contents after it was mapped, and before the wall time `until`. */
+bool op_perf_was_replaced(const struct op_mapping *mapping, uint64_t until);
+/** `mapping` is a 64-bit program's vdso. Empty if ours cannot be read. */
+struct op_build_id op_perf_running_vdso_id(const struct op_mapping *mapping);
 
 enum op_image_fault op_perf_open_binary(const struct op_mapping *mapping, struct op_mapper mapper,
 					struct op_opened_file *ret);

@@ -47,9 +47,9 @@ static const char *why_nameless(const struct op_perf_survey *survey, bool is_run
 	if (!survey->kernel_symbol_address)
 		return "the kernel's addresses were hidden from perf; record as root";
 	if (!survey->kernel_build_id.size)
-		return "the file has no build id to show which kernel it was, as after -z or a "
-		       "pipe; "
-		       "record with --buildid-mmap";
+		return "the file has no build id, as after -z or a pipe, and nothing else shows "
+		       "that "
+		       "it is of the running kernel; record with --buildid-mmap";
 	return is_running ? "the kernel's addresses are hidden from this user; import as root" :
 			    "the running kernel is another, and perf's cache in ~/.debug lacks the "
 			    "recorded one; run `perf archive` where it was recorded, and unpack "
@@ -57,13 +57,17 @@ static const char *why_nameless(const struct op_perf_survey *survey, bool is_run
 }
 
 struct op_error *op_perf_kernel_open(struct op_perf_kernel *kernel,
-				     const struct op_perf_survey *survey,
+				     const struct op_perf_survey *survey, bool is_of_this_boot,
 				     const struct op_notices *notices)
 {
 	if (!survey->has_kernel_samples)
 		return NULL;
 	kernel->build_id = survey->kernel_build_id;
 	struct op_build_id running = op_live_kernel_build_id();
+	if (!kernel->build_id.size && is_of_this_boot && survey->kernel_symbol_address &&
+	    op_kallsyms_find(OP_LIVE_KALLSYMS, survey->kernel_symbol) ==
+		    survey->kernel_symbol_address)
+		kernel->build_id = running;
 	bool is_running = op_perf_is_build(&kernel->build_id, &running);
 	if (is_running && survey->kernel_symbol_address) {
 		OP_TRY(read_symbols(kernel, survey, OP_LIVE_KALLSYMS.path));

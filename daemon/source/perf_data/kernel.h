@@ -14,7 +14,7 @@ struct op_perf_kernel {
 
 /** Says if kernel samples will have no names. */
 struct op_error *op_perf_kernel_open(struct op_perf_kernel *kernel,
-				     const struct op_perf_survey *survey,
+				     const struct op_perf_survey *survey, bool is_of_this_boot,
 				     const struct op_notices *notices);
 void op_perf_kernel_release(struct op_perf_kernel *kernel);
 

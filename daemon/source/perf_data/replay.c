@@ -2,21 +2,22 @@
 
 #include "daemon/source/kernel_stack.h"
 #include "daemon/source/perf_data/binaries.h"
-#include "daemon/source/perf_data/events.h"
+#include "daemon/source/perf_data/clock.h"
 #include "daemon/source/perf_data/kernel.h"
 #include "daemon/source/perf_data/order.h"
 #include "daemon/source/perf_data/reader.h"
-#include "libdb/imported.h"
+#include "daemon/source/perf_data/recording.h"
 
 // Between drains the recorder takes in opened files, and writes.
 #define DRAIN_BYTES OP_MIB
-#define NO_EVENT UINT32_MAX
 
 struct replay {
 	struct op_source base;
 	struct op_perf_header header;
 	struct op_perf_survey survey;
+	struct op_perf_clock clock;
 	struct op_perf_kernel kernel;
+	struct op_build_id running_vdso_id;
 	struct op_u32s event_of_attr;
 
 	struct op_perf_stream stream;
@@ -43,7 +44,7 @@ static struct op_error *give_sample(struct replay *replay, struct op_record *rec
 	const struct perf_event_attr *attr = &replay->header.attrs.items[sample->event].attr;
 	replay->has_sampled = true;
 	sample->event = replay->event_of_attr.items[sample->event];
-	if (sample->event == NO_EVENT)
+	if (sample->event == OP_PERF_NO_EVENT)
 		return op_give_tally(replay->recorder, OP_LOST_DAMAGED, 1);
 	op_examine_kernel_stack(&replay->kernel.layout, sample);
 	enum op_tally cause;
@@ -54,15 +55,22 @@ static struct op_error *give_sample(struct replay *replay, struct op_record *rec
 	return give(replay, record);
 }
 
-static struct op_build_id build_id_of(const struct replay *replay, const struct op_mapping *mapping)
+static struct op_build_id build_id_of(struct replay *replay, const struct op_mapping *mapping)
 {
 	// perf lists its own vdso, which is not that of a 32-bit program.
 	if (mapping->kind == OP_IMAGE_VDSO && mapping->start <= UINT32_MAX)
 		return op_perf_header_build_id(&replay->header, "[vdso32]");
+	if (mapping->kind == OP_IMAGE_VDSO && replay->clock.is_of_this_boot) {
+		if (!replay->running_vdso_id.size)
+			replay->running_vdso_id = op_perf_running_vdso_id(mapping);
+		return replay->running_vdso_id;
+	}
 	// It reads build ids at the end, from whichever file has the path by then.
-	if (op_perf_survey_path_changed(&replay->survey, mapping->path))
-		return (struct op_build_id){ 0 };
-	return op_perf_header_build_id(&replay->header, mapping->path);
+	struct op_build_id id = op_perf_header_build_id(&replay->header, mapping->path);
+	bool is_doubtful = op_perf_survey_path_changed(&replay->survey, mapping->path) ||
+			   (id.size && replay->clock.is_of_this_host &&
+			    op_perf_was_replaced(mapping, replay->clock.finished_at));
+	return is_doubtful ? (struct op_build_id){ 0 } : id;
 }
 
 static struct op_error *give_mapping(struct replay *replay, struct op_record *record)
@@ -70,6 +78,8 @@ static struct op_error *give_mapping(struct replay *replay, struct op_record *re
 	struct op_mapping *mapping = &record->mapping;
 	if (mapping->kind == OP_IMAGE_KERNEL)
 		return NULL;
+	// What perf read from /proc has no time of its own.
+	mapping->wall_time = replay->now + replay->clock.wall_offset;
 	if (!mapping->build_id.size)
 		mapping->build_id = build_id_of(replay, mapping);
 	if (mapping->kind == OP_IMAGE_MODULE)
@@ -77,8 +87,6 @@ static struct op_error *give_mapping(struct replay *replay, struct op_record *re
 	// Two builds of one path must stay apart, though neither be found.
 	if (!mapping->inode && mapping->build_id.size)
 		mapping->inode = op_hash_bytes(mapping->build_id.bytes, mapping->build_id.size);
-	// What perf read from /proc has no time of its own.
-	mapping->wall_time = replay->now + replay->reader.decoder.wall_offset;
 	return record->pid || mapping->kind == OP_IMAGE_BPF ? give(replay, record) : NULL;
 }
 
@@ -122,7 +130,7 @@ static struct op_error *translate(struct op_sink *sink, const struct op_record *
 static struct op_error *give_progress(struct replay *replay)
 {
 	struct op_record record = { .type = OP_RECORD_PROGRESS, .time = replay->now };
-	record.wall_time = replay->now + replay->reader.decoder.wall_offset;
+	record.wall_time = replay->now + replay->clock.wall_offset;
 	return give(replay, &record);
 }
 
@@ -212,54 +220,6 @@ static const struct op_source_ops replay_ops = {
 	.may_open = op_perf_may_open,
 };
 
-static void add_event(struct op_recording *recording, const struct op_perf_attr *described,
-		      struct op_amount amount)
-{
-	const struct perf_event_attr *attr = &described->attr;
-	recording->events.items[recording->events.count++] =
-		op_perf_event_of(described, amount.weight / amount.count);
-	if (op_perf_copies_stack(attr))
-		recording->stack_bytes = attr->sample_stack_user;
-	if (op_perf_copies_stack(attr) || (attr->sample_type & PERF_SAMPLE_CALLCHAIN))
-		recording->callers = OP_ALL_CALLERS;
-	// Only a timer's interrupt can be held off; other software events fire in place.
-	recording->by_nmi &=
-		recording->events.items[recording->events.count - 1].kind != OP_EVENT_TIMER;
-	if (attr->enable_on_exec && recording->scope != OP_SCOPE_SYSTEM)
-		recording->scope = OP_SCOPE_COMMAND;
-}
-
-// Events with no sample, such as perf's dummy, are left out.
-static struct op_error *describe(struct replay *replay, const struct op_settings *settings)
-{
-	struct op_recording *recording = &replay->base.recording;
-	*recording = (struct op_recording){
-		.host = replay->header.host,
-		.source = OP_PERF_DATA_SOURCE,
-		.by_nmi = op_perf_machine_of(&replay->header) == &op_arch_x86_64,
-		.scope = replay->survey.is_system_wide ? OP_SCOPE_SYSTEM : OP_SCOPE_PROCESSES,
-		.separation = settings->separation,
-	};
-	if (!*recording->host.cpu_name)
-		snprintf(recording->host.cpu_name, sizeof(recording->host.cpu_name), "unknown");
-	for (size_t i = 0; i < replay->header.attrs.count; i++) {
-		struct op_amount amount = replay->survey.amounts.items[i];
-		OP_TRY_ALLOC(op_u32s_push(&replay->event_of_attr,
-					  amount.count ? recording->events.count : NO_EVENT));
-		if (amount.count && recording->events.count == OP_MAX_EVENTS)
-			return op_error_advise(op_error_new(E2BIG,
-							    "it has samples of more than %d events",
-							    OP_MAX_EVENTS),
-					       "Record fewer at a time.");
-		if (amount.count)
-			add_event(recording, &replay->header.attrs.items[i], amount);
-	}
-	if (recording->events.count)
-		return NULL;
-	return op_error_advise(op_error_new(ENODATA, "it holds no samples"),
-			       "Make one with `perf record`, of a program that runs long enough.");
-}
-
 struct op_error *op_perf_data_open(int fd, const char *name, const struct op_settings *settings,
 				   const struct op_notices *notices, struct op_source **ret)
 {
@@ -275,17 +235,17 @@ struct op_error *op_perf_data_open(int fd, const char *name, const struct op_set
 					      "not read"),
 			"Make one file of it, with `perf inject -i DIRECTORY -o FILE`.");
 	OP_TRY(op_perf_survey_take(&replay->survey, header, fd, name, notices));
-	OP_TRY(describe(replay, settings));
-	OP_TRY(op_perf_kernel_open(&replay->kernel, &replay->survey, notices));
+	OP_TRY(op_perf_describe(header, &replay->survey, notices, &base->recording,
+				&replay->event_of_attr));
+	base->recording.separation = settings->separation;
+	replay->clock = op_perf_clock_of(header, &replay->survey);
+	OP_TRY(op_perf_kernel_open(&replay->kernel, &replay->survey, replay->clock.is_of_this_boot,
+				   notices));
 
 	replay->stream = (struct op_perf_stream){ .fd = fd,
 						  .at = header->data_start,
 						  .end = header->data_end };
 	replay->reader.header = header;
-	// Unless it was given -k, perf leaves no clue to the date but that of its file.
-	replay->reader.decoder.wall_offset = header->wall_offset ?
-						     header->wall_offset :
-						     header->modified_at - replay->survey.last_time;
 	replay->translator.take = translate;
 	replay->now = replay->survey.first_time;
 	*ret = OP_TAKE(base);

@@ -20,7 +20,7 @@ static void surveyor_release(struct surveyor *surveyor)
 
 void op_perf_survey_release(struct op_perf_survey *survey)
 {
-	op_perf_amounts_release(&survey->amounts);
+	op_perf_totals_release(&survey->totals);
 	op_id_map_release(&survey->running_pids);
 	op_perf_path_uses_release(&survey->paths);
 }
@@ -41,9 +41,11 @@ bool op_perf_is_final_loss(const struct op_record *record)
 static struct op_error *note_sample(struct op_perf_survey *survey, const struct op_record *record)
 {
 	const struct op_sample *sample = &record->sample;
-	OP_TRY_ALLOC(op_perf_amounts_extend(&survey->amounts, sample->event + 1));
-	survey->amounts.items[sample->event].count++;
-	survey->amounts.items[sample->event].weight += sample->weight;
+	OP_TRY_ALLOC(op_perf_totals_extend(&survey->totals, sample->event + 1));
+	struct op_perf_total *total = &survey->totals.items[sample->event];
+	total->count++;
+	total->weight += sample->weight;
+	total->longest_period = OP_MAX(total->longest_period, sample->weight);
 	survey->has_kernel_samples |= sample->in_kernel;
 	survey->is_system_wide |= !record->pid;
 	return NULL;
@@ -157,7 +159,7 @@ struct op_error *op_perf_survey_take(struct op_perf_survey *survey, struct op_pe
 			       op_perf_header_take(header, &raw) :
 			       op_perf_reader_pass(&surveyor.reader, &raw, &surveyor.sink));
 	}
-	OP_TRY_ALLOC(op_perf_amounts_extend(&survey->amounts, header->attrs.count));
+	OP_TRY_ALLOC(op_perf_totals_extend(&survey->totals, header->attrs.count));
 	if (!survey->kernel_build_id.size)
 		survey->kernel_build_id = op_perf_header_build_id(header, OP_PERF_KERNEL_NAME);
 	tell_of_damage(header, &surveyor.stream, name, notices);

@@ -11,10 +11,15 @@ struct op_perf_path_use {
 	bool has_changed;
 };
 OP_DEFINE_MAP(op_perf_path_uses, uint64_t, struct op_perf_path_use, op_hash_u64, op_equal_u64)
-OP_DEFINE_VECTOR(op_perf_amounts, struct op_amount)
+
+/** The samples of one event. */
+struct op_perf_total {
+	uint64_t count, weight, longest_period;
+};
+OP_DEFINE_VECTOR(op_perf_totals, struct op_perf_total)
 
 struct op_perf_survey {
-	struct op_perf_amounts amounts; // By attribute.
+	struct op_perf_totals totals; // By attribute.
 	uint64_t first_time, last_time;
 	uint64_t lost_in_ring, lost_in_all; // By the kernel's records, and by perf's final count.
 	bool has_kernel_samples, is_system_wide;
