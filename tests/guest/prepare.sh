@@ -133,6 +133,9 @@ boot_guest() {
 		options+=" irqchip.gicv3_pseudo_nmi=1"
 	fi
 	timeout --foreground "$2" "${machine[@]}" -accel tcg -smp 2 -m 1024 -nodefaults -nic none -display none -no-reboot \
-		-serial stdio -kernel "$dir/vmlinuz" -initrd "$dir/initramfs.cpio" \
-		-append "console=$console $options -- ${*:3}" </dev/null | sed -u 's/\r//g'
+		-serial stdio -kernel "$dir/vmlinuz" -initrd "$dir/initramfs.cpio" -d cpu_reset -D "$dir/resets.log" \
+		-append "console=$console $options -- ${*:3}" </dev/null | sed -u 's/\r//g' ||
+		echo "# QEMU ended with status $?; 124 means that it had not finished in $2 seconds"
+	# The guest prints nothing of this, and QEMU's status is 0.
+	! grep -q 'Triple fault' "$dir/resets.log" || echo "# a CPU had a triple fault; see $dir/resets.log"
 }
