@@ -68,7 +68,7 @@ fetch_sysroot() {
 	[ ! -e "$root/.complete" ] || return 0
 	echo "fetching a user space for $1" >&2
 	[ "$1" = amd64 ] || mapfile -t packages < <(with_dependencies "$1" "${packages[@]}" libc6-dev \
-		binutils-dev libiberty-dev libpopt-dev libdw-dev zlib1g-dev libarchive-dev)
+		binutils-dev libiberty-dev libpopt-dev libdw-dev zlib1g-dev libarchive-dev libzstd-dev)
 	unpack "$1" "$root" "${packages[@]}"
 	while IFS= read -r -d '' link; do
 		ln -sfnr "$root$(readlink "$link")" "$link"
