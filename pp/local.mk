@@ -4,6 +4,16 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/report_plan.c %D%/report_plan.h \
 	%D%/report_run.c %D%/report_run.h \
 	%D%/subject.c %D%/subject.h \
+	%D%/annotate/annotation.c %D%/annotate/annotation.h \
+	%D%/annotate/by_assembly.c %D%/annotate/by_assembly.h \
+	%D%/annotate/by_source.c %D%/annotate/by_source.h \
+	%D%/annotate/flaws.c %D%/annotate/flaws.h \
+	%D%/annotate/listing.c %D%/annotate/listing.h \
+	%D%/annotate/output_dir.c %D%/annotate/output_dir.h \
+	%D%/annotate/run.c %D%/annotate/run.h \
+	%D%/annotate/source_text.c %D%/annotate/source_text.h \
+	%D%/annotate/sources.c %D%/annotate/sources.h \
+	%D%/annotate/text.c %D%/annotate/text.h \
 	%D%/format/folded.c \
 	%D%/format/header.c %D%/format/header.h \
 	%D%/format/text.c \
@@ -42,6 +52,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/symbols/binary.c %D%/symbols/binary.h \
 	%D%/symbols/clone_suffix.c %D%/symbols/clone_suffix.h \
 	%D%/symbols/compressed.c %D%/symbols/compressed.h \
+	%D%/symbols/data_symbols.c %D%/symbols/data_symbols.h \
 	%D%/symbols/debug_data.c %D%/symbols/debug_data.h \
 	%D%/symbols/demangle.c %D%/symbols/demangle.h \
 	%D%/symbols/demangle_java.c %D%/symbols/demangle_java.h \
@@ -60,7 +71,13 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/symbols/search_original.c %D%/symbols/search_original.h \
 	%D%/symbols/std_types.c %D%/symbols/std_types.h \
 	%D%/symbols/symbol_loader.c %D%/symbols/symbol_loader.h \
-	%D%/symbols/symbol_table.c %D%/symbols/symbol_table.h
+	%D%/symbols/symbol_table.c %D%/symbols/symbol_table.h \
+	%D%/symbols/unwind_ranges.c %D%/symbols/unwind_ranges.h
+
+bin_PROGRAMS += bin/opannotate
+bin_opannotate_SOURCES = \
+	%D%/opannotate.c
+bin_opannotate_LDADD = $(pp_libs)
 
 bin_PROGRAMS += bin/opreport
 bin_opreport_SOURCES = \

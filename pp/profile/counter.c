@@ -25,6 +25,25 @@ bool op_counter_add(struct op_counter *counter, uint64_t key, size_t column, uin
 	return true;
 }
 
+bool op_counter_add_all(struct op_counter *counter, uint64_t key, const uint64_t *counts,
+			uint32_t *ret)
+{
+	uint32_t index;
+	if (!op_counter_add(counter, key, 0, 0, &index))
+		return false;
+	for (size_t i = 0; i < counter->columns; i++)
+		op_counter_row(counter, index)[i] += counts[i];
+	if (ret)
+		*ret = index;
+	return true;
+}
+
+const uint64_t *op_counter_find(const struct op_counter *counter, uint64_t key)
+{
+	const uint32_t *known = op_id_map_find(&counter->indexes, key);
+	return known ? op_counter_row(counter, *known - 1) : NULL;
+}
+
 bool op_add_counts(struct op_u64s *totals, const uint64_t *counts, size_t columns)
 {
 	if (!op_u64s_extend(totals, columns))

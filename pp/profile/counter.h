@@ -14,6 +14,11 @@ void op_counter_release(struct op_counter *counter);
 /** Add `count`, which may be 0. `ret` may be NULL. */
 OP_MUST_CHECK bool op_counter_add(struct op_counter *counter, uint64_t key, size_t column,
 				  uint64_t count, uint32_t *ret);
+/** As op_counter_add(), for all columns. */
+OP_MUST_CHECK bool op_counter_add_all(struct op_counter *counter, uint64_t key,
+				      const uint64_t *counts, uint32_t *ret);
+/** NULL if the key never came. */
+const uint64_t *op_counter_find(const struct op_counter *counter, uint64_t key);
 
 static inline uint64_t *op_counter_row(const struct op_counter *counter, size_t index)
 {

@@ -7,8 +7,9 @@
 #include "libutil/text.h"
 
 #define SEPARATORS " \t\n\v\f\r,"
-#define SUPPORTED \
-	"--objdump-params takes -M VALUE (as in -M intel), --show-raw-insn and --no-show-raw-insn"
+#define SUPPORTED                                                                    \
+	"--objdump-params takes -M VALUE (as in -M intel), -C, --show-raw-insn and " \
+	"--no-show-raw-insn"
 
 // libopcodes ignores a value that it does not know, and has no list of them for these two.
 #define X86_VALUES                                                                        \
@@ -73,16 +74,20 @@ static struct op_error *add_long_option(struct op_disassembly_style *style, char
 		style->shows_bytes = true;
 	else if (is_among(word, "--no-show-raw-insn"))
 		style->shows_bytes = false;
-	else if (!is_among(word, "--disassemble, --demangle, --demangle=auto, --wide"))
+	else if (is_among(word, "--demangle, --demangle=auto"))
+		style->demangles = true;
+	else if (!is_among(word, "--disassemble, --wide"))
 		return refuse(word, is_among(word, "--source"));
 	return NULL;
 }
 
-static struct op_error *add_short_options(char *word, char **ret_value)
+static struct op_error *add_short_options(struct op_disassembly_style *style, char *word,
+					  char **ret_value)
 {
 	if (word[0] != '-' || !word[1])
 		return refuse(word, false);
 	char *letter = word + 1 + strspn(word + 1, "dCw");
+	style->demangles |= memchr(word, 'C', letter - word) != NULL;
 	if (*letter == 'M')
 		*ret_value = letter + 1;
 	else if (*letter)
@@ -104,7 +109,7 @@ struct op_error *op_objdump_params_add(struct op_disassembly_style *style, const
 		OP_TRY(op_objdump_params_check(style));
 		char *value = NULL;
 		OP_TRY(op_starts_with(word, "--") ? add_long_option(style, word, &value) :
-						    add_short_options(word, &value));
+						    add_short_options(style, word, &value));
 		style->awaits_value = is_in_values = value;
 		if (value && value[*value == '='])
 			OP_TRY(add_value(style, value + (*value == '=')));

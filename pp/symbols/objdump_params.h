@@ -7,6 +7,7 @@
 struct op_disassembly_style {
 	char *target_options; // The values of -M, joined by commas; or NULL.
 	bool shows_bytes;
+	bool demangles;	   // It is for whoever names addresses to honour this.
 	bool awaits_value; // The last word was -M.
 };
 
