@@ -233,7 +233,8 @@ static struct op_error *read_attrs(struct op_perf_header *header, int fd, struct
 }
 
 // A table behind the records has a section for each bit.
-static struct op_error *read_features(struct op_perf_header *header, int fd, uint32_t features)
+static struct op_error *read_features(struct op_perf_header *header, int fd, uint32_t features,
+				      uint64_t file_size)
 {
 	OP_SCOPED(op_buffer) entries = { 0 };
 	OP_SCOPED(op_buffer) contents = { 0 };
@@ -242,6 +243,8 @@ static struct op_error *read_features(struct op_perf_header *header, int fd, uin
 	for (; features; features &= features - 1) {
 		unsigned int feature = __builtin_ctz(features);
 		struct section section = take_section(&table);
+		header->is_incomplete |=
+			section.offset > file_size || section.size > file_size - section.offset;
 		if (WANTED_FEATURES >> feature & 1)
 			OP_TRY(take_feature(header, feature, load(fd, section, &contents)));
 	}
@@ -292,5 +295,5 @@ struct op_error *op_perf_header_read(struct op_perf_header *header, int fd)
 	if (header->is_unfinished || header->is_incomplete)
 		return NULL;
 	header->data_end = data.offset + data.size;
-	return read_features(header, fd, features);
+	return read_features(header, fd, features, status.st_size);
 }

@@ -47,9 +47,8 @@ static const char *why_nameless(const struct op_perf_survey *survey, bool is_run
 	if (!survey->kernel_symbol_address)
 		return "the kernel's addresses were hidden from perf; record as root";
 	if (!survey->kernel_build_id.size)
-		return "the file has no build id, as after -z or a pipe, and nothing else shows "
-		       "that "
-		       "it is of the running kernel; record with --buildid-mmap";
+		return "the file has no build id, as after -z, a pipe or a cut, and nothing else "
+		       "shows that it is of the running kernel; record with --buildid-mmap";
 	return is_running ? "the kernel's addresses are hidden from this user; import as root" :
 			    "the running kernel is another, and perf's cache in ~/.debug lacks the "
 			    "recorded one; run `perf archive` where it was recorded, and unpack "

@@ -65,6 +65,9 @@ struct op_error *op_perf_describe(const struct op_perf_header *header,
 	op_perf_tell_events_apart(&recording->events);
 	if (recording->events.count)
 		return NULL;
+	if (survey->lacks_records)
+		return op_error_advise(op_error_new(ENODATA, "its sound part holds no samples"),
+				       "Copy the file again, or record again.");
 	return op_error_advise(op_error_new(ENODATA, "it holds no samples"),
 			       "Make one with `perf record`, of a program that runs long enough.");
 }

@@ -233,7 +233,7 @@ struct op_error *op_perf_data_open(int fd, const char *name, const struct op_set
 		return op_error_advise(
 			op_error_new(ENOTSUP, "it was recorded with --threads, which opimport does "
 					      "not read"),
-			"Make one file of it, with `perf inject -i DIRECTORY -o FILE`.");
+			"Have perf join its parts: perf inject -b -i DIRECTORY -o - | opimport -");
 	OP_TRY(op_perf_survey_take(&replay->survey, header, fd, name, notices));
 	OP_TRY(op_perf_describe(header, &replay->survey, notices, &base->recording,
 				&replay->event_of_attr));

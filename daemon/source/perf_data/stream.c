@@ -46,6 +46,27 @@ static bool take_record(struct op_perf_stream *stream, struct op_perf_window *wi
 	return true;
 }
 
+static bool is_compressed(struct perf_event_header header)
+{
+	return header.type == OP_PERF_COMPRESSED || header.type == OP_PERF_COMPRESSED_ALIGNED;
+}
+
+// One compressed record can hold all of a recording, and its first blocks inflate without the rest.
+static bool take_cut_record(struct op_perf_window *window, struct op_perf_raw *ret)
+{
+	struct op_cursor bytes = { .data = window->bytes.data + window->used,
+				   .size = unused_in(window) },
+			 in = bytes;
+	struct perf_event_header header;
+	op_cursor_copy(&in, &header, sizeof(header));
+	if (in.overrun || !is_compressed(header))
+		return false;
+	header.size = bytes.size;
+	*ret = (struct op_perf_raw){ header, bytes };
+	window->used += header.size;
+	return true;
+}
+
 static struct op_error *next_in_file(struct op_perf_stream *stream, struct op_perf_raw *ret)
 {
 	while (!take_record(stream, &stream->file, ret) && !stream->is_broken) {
@@ -56,9 +77,13 @@ static struct op_error *next_in_file(struct op_perf_stream *stream, struct op_pe
 			stream->fd, room, OP_MIN(READ_SIZE, stream->end - from), (off_t)from));
 		if (got < 0)
 			return op_error_errno("cannot read it");
+		if (!got && take_cut_record(&stream->file, ret)) {
+			stream->has_cut_record = true;
+			break;
+		}
 		if (!got) {
-			stream->is_broken =
-				stream->at < stream->end || unused_in(&stream->inflated);
+			stream->is_broken = stream->has_cut_record || stream->at < stream->end ||
+					    unused_in(&stream->inflated);
 			break;
 		}
 		op_buffer_commit(&stream->file.bytes, got);
@@ -89,6 +114,8 @@ static struct op_error *begin_inflating(struct op_perf_stream *stream,
 	struct op_cursor body = op_perf_body(raw);
 	uint64_t size = raw->header.type == OP_PERF_COMPRESSED ? op_cursor_left(&body) :
 								 op_cursor_u64(&body);
+	if (stream->has_cut_record)
+		size = OP_MIN(size, op_cursor_left(&body));
 	stream->packed = (ZSTD_inBuffer){ .src = op_cursor_take(&body, size), .size = size };
 	stream->is_broken = body.overrun;
 	stream->may_inflate = true;
@@ -117,8 +144,7 @@ struct op_error *op_perf_stream_next(struct op_perf_stream *stream, struct op_pe
 		}
 		struct op_perf_raw raw = { 0 };
 		OP_TRY(next_in_file(stream, &raw));
-		if (raw.header.type != OP_PERF_COMPRESSED &&
-		    raw.header.type != OP_PERF_COMPRESSED_ALIGNED) {
+		if (!is_compressed(raw.header)) {
 			skip_payload(stream, &raw);
 			*ret = raw;
 			break;

@@ -48,7 +48,7 @@ struct op_perf_stream {
 	struct op_perf_window file, inflated;
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed;
-	bool may_inflate;
+	bool may_inflate, has_cut_record;
 };
 
 /** *ret lasts until the next call. Its size is 0 at the end. */

@@ -140,6 +140,21 @@ static void tell_of_unread(const struct surveyor *surveyor, const char *name,
 				  name, features[i].what);
 }
 
+// An event has an id for each ring, and only times can put the records of several rings in order.
+static void tell_of_disorder(const struct op_perf_header *header,
+			     const struct op_perf_survey *survey, const char *name,
+			     const struct op_notices *notices)
+{
+	bool has_samples = false;
+	OP_VECTOR_FOR_EACH(total, &survey->totals)
+		has_samples |= total->count > 0;
+	if (has_samples && !survey->last_time && header->attr_of_id.count > header->attrs.count)
+		op_notify(notices,
+			  "warning: %s has no times, so a task that moved between CPUs may have "
+			  "samples unnamed or in the wrong program; record with -T",
+			  name);
+}
+
 struct op_error *op_perf_survey_take(struct op_perf_survey *survey, struct op_perf_header *header,
 				     int fd, const char *name, const struct op_notices *notices)
 {
@@ -162,7 +177,9 @@ struct op_error *op_perf_survey_take(struct op_perf_survey *survey, struct op_pe
 	OP_TRY_ALLOC(op_perf_totals_extend(&survey->totals, header->attrs.count));
 	if (!survey->kernel_build_id.size)
 		survey->kernel_build_id = op_perf_header_build_id(header, OP_PERF_KERNEL_NAME);
+	survey->lacks_records = header->is_unfinished || surveyor.stream.is_broken;
 	tell_of_damage(header, &surveyor.stream, name, notices);
 	tell_of_unread(&surveyor, name, notices);
+	tell_of_disorder(header, survey, name, notices);
 	return NULL;
 }

@@ -23,6 +23,7 @@ struct op_perf_survey {
 	uint64_t first_time, last_time;
 	uint64_t lost_in_ring, lost_in_all; // By the kernel's records, and by perf's final count.
 	bool has_kernel_samples, is_system_wide;
+	bool lacks_records;	       // The file is cut, damaged or unfinished.
 	struct op_id_map running_pids; // Those that perf described from /proc, with mappings.
 	struct op_perf_path_uses paths;
 
