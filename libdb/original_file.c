@@ -50,6 +50,11 @@ static bool has_descriptor_at(struct reader reader, size_t at)
 	       !(capacity & (capacity - 1));
 }
 
+static uint64_t file_size_for(size_t header_size, uint64_t capacity)
+{
+	return header_size + DESCRIPTOR_SIZE + capacity * (NODE_SIZE + BUCKET_SIZE);
+}
+
 // The header does not give its own size, and the abi file is often lost. The descriptor that
 // follows the header tells, also in a file that is cut short.
 static const struct layout *find_layout(struct reader reader, uint32_t version)
@@ -60,8 +65,7 @@ static const struct layout *find_layout(struct reader reader, uint32_t version)
 		    !has_descriptor_at(reader, each->size))
 			continue;
 		uint64_t capacity = number_at(&reader, each->size, 4);
-		if (!found || reader.in.size == each->size + DESCRIPTOR_SIZE +
-							capacity * (NODE_SIZE + BUCKET_SIZE))
+		if (!found || reader.in.size == file_size_for(each->size, capacity))
 			found = each;
 	}
 	if (!found || version != 0x11 || found->size != aligned_short_mtime.size)
@@ -88,17 +92,22 @@ static void read_header(struct reader *reader, const struct layout *layout,
 	header->callee_anon_start = number_at(reader, layout->anon_start_at + 8, 8);
 }
 
+// There is no checksum. But a crash leaves zeros, and other bytes seldom name a next node.
 static struct op_error *read_counts(struct reader *reader, size_t descriptor_at,
 				    struct op_original_file *file)
 {
+	uint64_t capacity = number_at(reader, descriptor_at, 4);
 	uint32_t used = number_at(reader, descriptor_at + 4, 4);
-	for (uint32_t node = 1; node < used && !file->missing_counts; node++) {
+	file->has_wrong_size = reader->in.size != file_size_for(descriptor_at, capacity);
+	for (uint32_t node = 1; node < used && !reader->in.overrun; node++) {
 		size_t at = descriptor_at + DESCRIPTOR_SIZE + (size_t)node * NODE_SIZE;
 		struct op_original_count count = { number_at(reader, at, 8),
 						   number_at(reader, at + 8, 4) };
-		file->missing_counts = reader->in.overrun ? used - node : 0;
-		OP_TRY_ALLOC(file->missing_counts || op_original_counts_push(&file->counts, count));
+		uint64_t next = number_at(reader, at + 12, 4);
+		if (!reader->in.overrun && next < capacity && (count.key || count.count))
+			OP_TRY_ALLOC(op_original_counts_push(&file->counts, count));
 	}
+	file->missing_counts = used - 1 - file->counts.count;
 	return NULL;
 }
 
@@ -127,6 +136,20 @@ struct op_error *op_original_file_read(struct op_original_file *file, const char
 				    path);
 	read_header(&reader, layout, &file->header);
 	return read_counts(&reader, layout->size, file);
+}
+
+void op_original_file_warn(const struct op_original_file *file, const char *path,
+			   const struct op_notices *notices)
+{
+	if (file->missing_counts)
+		op_notify(notices,
+			  "warning: %s is cut short or damaged: the samples of %" PRIu32
+			  " of its %zu addresses are missing.",
+			  path, file->missing_counts, file->missing_counts + file->counts.count);
+	else if (file->has_wrong_size)
+		op_notify(notices,
+			  "warning: %s is cut short or damaged, but seems to have all its samples.",
+			  path);
 }
 
 void op_original_file_release(struct op_original_file *file)

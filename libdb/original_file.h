@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libutil/error.h"
+#include "libutil/notice.h"
 #include "libutil/vector.h"
 
 #define OP_ORIGINAL_MAGIC "DAE\n"
@@ -27,10 +28,14 @@ OP_DEFINE_VECTOR(op_original_counts, struct op_original_count)
 struct op_original_file {
 	struct op_original_header header;
 	struct op_original_counts counts; // In order of arrival. A key may come twice.
-	uint32_t missing_counts;	  // Those that lay past the end of a file cut short.
-	uint64_t written_at;		  // The file's own mtime, in seconds.
+	uint32_t missing_counts;	  // Those that are damaged, or lay past the end.
+	bool has_wrong_size;
+	uint64_t written_at; // The file's own mtime, in seconds.
 };
 
 /** The error's code is EBADMSG if none of it is sound, and EPROTONOSUPPORT for other versions. */
 struct op_error *op_original_file_read(struct op_original_file *file, const char *path);
+/** Warn if the file, which was read from `path`, is cut short or damaged. */
+void op_original_file_warn(const struct op_original_file *file, const char *path,
+			   const struct op_notices *notices);
 void op_original_file_release(struct op_original_file *file);

@@ -8,6 +8,7 @@
 #define NOTABLE_SHARE 10000
 
 struct losses {
+	size_t name_at; // In a path, past the directory of the counts.
 	uint64_t total;
 	struct op_buffer causes;
 };
@@ -24,7 +25,7 @@ static void add_losses(struct losses *losses, const char *dir, const char *name)
 	if (err || !text.size || !op_parse_u64(op_trim((char *)text.data), 10, &count) || !count)
 		return;
 	op_buffer_printf(&losses->causes, "%s%s %" PRIu64, losses->total ? ", " : "",
-			 strstr(path, "/" OP_STATS_DIR "/") + sizeof(OP_STATS_DIR) + 1, count);
+			 path + losses->name_at, count);
 	losses->total += count;
 }
 
@@ -33,9 +34,10 @@ void op_warn_of_original_losses(const char *session, uint64_t recorded,
 {
 	OP_AUTO_FREE char *stats = op_format("%s/" OP_STATS_DIR, session);
 	OP_SCOPED(op_strings) names = { 0 };
-	struct losses losses = { 0 };
-	if (stats)
-		op_error_free(op_list_directory(AT_FDCWD, stats, &names));
+	if (!stats)
+		return;
+	struct losses losses = { .name_at = strlen(stats) + 1 };
+	op_error_free(op_list_directory(AT_FDCWD, stats, &names));
 	OP_VECTOR_FOR_EACH(name, &names.list) {
 		add_losses(&losses, stats, *name);
 		OP_AUTO_FREE char *dir = op_format("%s/%s", stats, *name);

@@ -7,6 +7,7 @@ black_box_tests = \
 	%D%/operf.test \
 	%D%/opimport.test \
 	%D%/opreport.test \
+	%D%/original.test \
 	%D%/stacks.test
 
 check_PROGRAMS += %D%/make_session

@@ -80,12 +80,7 @@ static struct op_error *read_one(struct op_originals *originals,
 		op_notify_error(notices, op_error_advise(OP_TAKE(err), "It is left out."));
 		return NULL;
 	}
-	if (original.file.missing_counts)
-		op_notify(notices,
-			  "warning: %s is cut short: the samples of %" PRIu32
-			  " of its %zu addresses are missing.",
-			  place->path, original.file.missing_counts,
-			  original.file.missing_counts + original.file.counts.count);
+	op_original_file_warn(&original.file, place->path, notices);
 	note_circumstances(circumstances, &original);
 	if (!original.name.callee.name)
 		OP_VECTOR_FOR_EACH(count, &original.file.counts)

@@ -60,11 +60,7 @@ struct op_error *op_convert_sample_file(const struct op_conversion *conversion)
 	OP_TRY(op_error_advise(op_original_file_read(&file, conversion->input),
 			       "With --abi, give a sample file of OProfile 0.9 or 1.x."));
 	OP_TRY(check_abi(conversion, file.header.version));
-	if (file.missing_counts)
-		op_notify(conversion->notices,
-			  "warning: %s is cut short, and the counts of %" PRIu32
-			  " addresses are missing",
-			  conversion->input, file.missing_counts);
+	op_original_file_warn(&file, conversion->input, conversion->notices);
 	file.header.mhz = 0;
 	OP_SCOPED(op_buffer) bytes = { 0 };
 	OP_TRY(op_original_file_encode(&file, &bytes));
