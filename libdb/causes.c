@@ -39,7 +39,8 @@ static const struct op_cause cut_causes[] = {
 			   "For any depth: opcontrol --callgraph=all" },
 	[OP_CUT_COPY_FULL] = { "the stack was deeper than its copy",
 			       "Raise --stack-bytes (at most 65528, or 1048576 with the driver), "
-			       "or build with -fno-omit-frame-pointer." },
+			       "or build with -fno-omit-frame-pointer. For perf: --call-graph "
+			       "dwarf,SIZE." },
 	[OP_CUT_NO_STACK] = { "the kernel could not copy the stack",
 			      "This is usual while a stack page faults in, and on a signal's own "
 			      "stack." },
