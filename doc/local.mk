@@ -4,6 +4,7 @@ dist_doc_DATA = \
 	%D%/driver.md \
 	%D%/driver-interface.md \
 	%D%/kernel.md \
+	%D%/original-sessions.md \
 	%D%/performance.md \
 	%D%/sampling.md \
 	%D%/session-format.md \

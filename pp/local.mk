@@ -57,6 +57,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/symbols/demangle.c %D%/symbols/demangle.h \
 	%D%/symbols/demangle_java.c %D%/symbols/demangle_java.h \
 	%D%/symbols/demangle_smart.c %D%/symbols/demangle_smart.h \
+	%D%/symbols/descriptors.c %D%/symbols/descriptors.h \
 	%D%/symbols/die_index.c %D%/symbols/die_index.h \
 	%D%/symbols/disassembler.c %D%/symbols/disassembler.h \
 	%D%/symbols/fit.c %D%/symbols/fit.h \

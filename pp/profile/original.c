@@ -9,6 +9,7 @@
 #include "pp/profile/selection.h"
 
 #define MOST_MHZ 1e9
+#define ANY_SESSION UINT32_MAX
 
 static void op_original_release(struct op_original *original)
 {
@@ -24,9 +25,28 @@ void op_originals_release(struct op_originals *originals)
 	op_id_map_release(&originals->by_image);
 }
 
-static uint64_t key_of(const struct op_original *original, const struct op_original_image *image)
+static uint64_t key_of(uint32_t session, const struct op_original_image *image)
 {
-	return op_hash_pair(original->place->session, op_hash_string(image->name));
+	return op_hash_pair(session, op_hash_string(image->name));
+}
+
+// The file that is about to be added stands for its image, unless an earlier one does.
+static bool note_image(struct op_originals *originals, uint32_t session,
+		       const struct op_original_image *image)
+{
+	uint32_t *known = op_id_map_insert(&originals->by_image, key_of(session, image));
+	if (known && !*known)
+		*known = originals->files.count + 1;
+	return known;
+}
+
+// A program may have samples only in its libraries. Without a file, it would be a build apart.
+static const struct op_original *file_of(const struct op_originals *originals, uint32_t session,
+					 const struct op_original_image *image)
+{
+	const uint32_t *known = op_id_map_find(&originals->by_image, key_of(session, image));
+	known = known ? known : op_id_map_find(&originals->by_image, key_of(ANY_SESSION, image));
+	return known ? &originals->files.items[*known - 1] : NULL;
 }
 
 static bool is_kernel(const struct op_original_image *image, bool is_flagged)
@@ -85,10 +105,9 @@ static struct op_error *read_one(struct op_originals *originals,
 	if (!original.name.callee.name)
 		OP_VECTOR_FOR_EACH(count, &original.file.counts)
 			circumstances->recorded += count->count;
-	uint32_t *known =
-		op_id_map_insert(&originals->by_image, key_of(&original, &original.name.image));
-	OP_TRY_ALLOC(known && op_original_list_push(&originals->files, original));
-	*known = *known ? *known : originals->files.count;
+	OP_TRY_ALLOC(note_image(originals, place->session, &original.name.image) &&
+		     note_image(originals, ANY_SESSION, &original.name.image) &&
+		     op_original_list_push(&originals->files, original));
 	original = (struct op_original){ 0 };
 	return NULL;
 }
@@ -172,11 +191,8 @@ static struct op_error *add_image(const struct pass *pass, const struct op_origi
 				  bool is_flagged, struct end *ret)
 {
 	const struct op_original *own = pass->original;
-	if (strcmp(named->name, own->name.image.name) != 0) {
-		const uint32_t *known =
-			op_id_map_find(&pass->originals->by_image, key_of(own, named));
-		own = known ? &pass->originals->files.items[*known - 1] : NULL;
-	}
+	if (strcmp(named->name, own->name.image.name) != 0)
+		own = file_of(pass->originals, own->place->session, named);
 	struct op_profile_image image = {
 		.info = { .path = named->name, .store_name = "" },
 		.origin = OP_FROM_ORIGINAL,

@@ -119,5 +119,11 @@ struct op_error *op_read_original_kallsyms(const struct op_search *search,
 	if (err)
 		op_notify(search->notices, "warning: %s could not be %s.", path,
 			  err->code == ENOENT ? "found" : "read");
+	else if (!text->size)
+		op_notify(search->notices, "warning: %s is empty, and gives no names.", path);
+	else if (!search->root) // A copy of a session is as new as the copying.
+		op_notify(search->notices,
+			  "note: kernel names are those of the running kernel. If the samples are "
+			  "of another, give --root a directory with its proc/kallsyms.");
 	return NULL;
 }

@@ -5,6 +5,7 @@
 #include "libdb/layout.h"
 #include "libop/kernel_names.h"
 #include "libutil/file.h"
+#include "pp/symbols/descriptors.h"
 #include "pp/symbols/fit.h"
 #include "pp/symbols/search_original.h"
 
@@ -168,6 +169,8 @@ static struct op_error *add_from_original_file(struct op_image_symbols *symbols,
 	// A stripped file's dynamic symbols have unnamed functions between them.
 	bool ignores_sizes = code->symbol_bytes || (debug && debug->symbol_bytes);
 	OP_TRY(add_from_files(symbols, ignores_sizes));
+	OP_TRY(op_add_described_functions(code, op_richest_file(&symbols->files),
+					  &symbols->symbols));
 	GElf_Shdr text;
 	if (symbols->is_kernel && op_elf_any_section(&code->elf, ".text", &text)) {
 		symbols->text_start = text.sh_addr;
