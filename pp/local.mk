@@ -15,10 +15,16 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/annotate/sources.c %D%/annotate/sources.h \
 	%D%/annotate/text.c %D%/annotate/text.h \
 	%D%/format/folded.c \
+	%D%/format/gmon.c %D%/format/gmon.h \
 	%D%/format/header.c %D%/format/header.h \
 	%D%/format/text.c \
 	%D%/format/writer.c %D%/format/writer.h \
 	%D%/format/xml.c \
+	%D%/gprof/counts.c %D%/gprof/counts.h \
+	%D%/gprof/differences.c %D%/gprof/differences.h \
+	%D%/gprof/gmon.c %D%/gprof/gmon.h \
+	%D%/gprof/run.c %D%/gprof/run.h \
+	%D%/gprof/target.c %D%/gprof/target.h \
 	%D%/profile/caveats.c %D%/profile/caveats.h \
 	%D%/profile/columns.c %D%/profile/columns.h \
 	%D%/profile/comparison.c %D%/profile/comparison.h \
@@ -84,6 +90,10 @@ bin_PROGRAMS += bin/opreport
 bin_opreport_SOURCES = \
 	%D%/opreport.c
 bin_opreport_LDADD = $(pp_libs)
+
+bin_PROGRAMS += bin/opgprof
+bin_opgprof_SOURCES = %D%/opgprof.c
+bin_opgprof_LDADD = $(pp_libs)
 
 unit_tests += \
 	%D%/profile/profile_test \

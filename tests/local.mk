@@ -5,6 +5,7 @@ black_box_tests = \
 	%D%/install.test \
 	%D%/opcontrol.test \
 	%D%/operf.test \
+	%D%/opgprof.test \
 	%D%/opimport.test \
 	%D%/opreport.test \
 	%D%/original.test \

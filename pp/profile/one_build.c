@@ -21,7 +21,7 @@ struct candidate {
 };
 OP_DEFINE_VECTOR(candidates, struct candidate)
 
-static int compare_age(const struct op_profile_image *a, const struct op_profile_image *b)
+int op_compare_image_ages(const struct op_profile_image *a, const struct op_profile_image *b)
 {
 	int order = OP_COMPARE(a->seen_at, b->seen_at);
 	order = order ? order : OP_COMPARE(a->info.load_time, b->info.load_time);
@@ -29,7 +29,7 @@ static int compare_age(const struct op_profile_image *a, const struct op_profile
 	return order ? order : OP_COMPARE(a, b);
 }
 
-static bool is_on_disk(const struct op_profile *profile, const struct op_profile_image *image)
+bool op_image_is_on_disk(const struct op_profile *profile, const struct op_profile_image *image)
 {
 	const struct op_image_info *info = &image->info;
 	const char *root = profile->query.root;
@@ -55,7 +55,7 @@ static enum claim claim_of(const struct op_profile *profile, const struct op_pro
 		OP_VECTOR_FOR_EACH(term, &profile->query.spec->terms[tag])
 			if (op_build_id_equal(&term->build_id, &image->info.build_id))
 				return NAMED;
-	return is_on_disk(profile, image) ? ON_DISK : RECORDED;
+	return op_image_is_on_disk(profile, image) ? ON_DISK : RECORDED;
 }
 
 static struct op_error *gather(const struct op_profile *profile, struct candidates *candidates)
@@ -70,7 +70,7 @@ static struct op_error *gather(const struct op_profile *profile, struct candidat
 			continue;
 		struct candidate *candidate = &candidates->items[image->build];
 		candidate->samples += group->amount.count;
-		if (!candidate->image || compare_age(image, candidate->image) > 0)
+		if (!candidate->image || op_compare_image_ages(image, candidate->image) > 0)
 			candidate->image = image;
 	}
 	return NULL;
@@ -95,7 +95,7 @@ static struct op_error *choose(const struct op_profile *profile, struct candidat
 			continue;
 		enum claim claim = claim_of(profile, each->image);
 		if (!best || claim > best_claim ||
-		    (claim == best_claim && compare_age(each->image, best->image) > 0)) {
+		    (claim == best_claim && op_compare_image_ages(each->image, best->image) > 0)) {
 			best = each;
 			best_claim = claim;
 		}
