@@ -3,6 +3,7 @@ black_box_tests = \
 	%D%/comparison.test \
 	%D%/images.test \
 	%D%/install.test \
+	%D%/opannotate.test \
 	%D%/opcontrol.test \
 	%D%/operf.test \
 	%D%/opgprof.test \

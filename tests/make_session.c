@@ -1,6 +1,8 @@
 // make_session DIR SEPARATION < LINES: a session with exact counts, for tests of reports.
 // Each line is: COUNT EVENT TASK CPU CUT APPLICATION FILE:OFFSET..., innermost frame first.
 // A task is TID, or TID:PID:NAME:UID:CGROUP.
+#include <sys/random.h>
+
 #include "libdb/image_store.h"
 #include "libdb/segment_writer.h"
 #include "libop/elf_file.h"
@@ -74,6 +76,8 @@ static struct op_error *make_session(const char *path, unsigned int separation)
 		  { "SOME_LONG_EVENT", "Other", .count = 100000, .kernel = true, .user = true } },
 		2
 	};
+	if (getrandom(header.id.bytes, sizeof(header.id.bytes), GRND_INSECURE) < 0)
+		return op_error_errno("cannot draw an id");
 	OP_AUTO(op_segment_writer) *writer = NULL;
 	OP_TRY(op_segment_writer_new(&header, &writer));
 	char line[4096];

@@ -51,9 +51,19 @@ build_modules() {
 	configure_in "$dir/build" --enable-werror --with-linux="$headers"
 	logged "$dir/build/build.log" make -C "$dir/build" -j"$(nproc)" all-local
 	mkdir -p "$dir/test-modules"
-	ln -sf "$top"/tests/guest/modules/* "$dir/test-modules"
+	ln -sf "$top"/tests/guest/modules/{Kbuild,*.[ch]} "$dir/test-modules"
 	logged "$dir/test-modules/build.log" kbuild "${1%-*}" -C "$headers" M="$dir/test-modules" DRIVER="$top/kernel" \
 		KBUILD_EXTRA_SYMBOLS="$dir/build/kernel/Module.symvers" KCFLAGS=-Werror modules
+}
+
+# A second build of hot_first, as if from an edited file at the same path.
+build_edited_module() {
+	local dir=$guests/$1 from=$top/tests/guest/modules
+	mkdir -p "$dir/edited"
+	ln -sf "$from"/{edited/hot_first.c,hot.h} "$dir/edited"
+	[ -e "$dir/edited/Kbuild" ] || echo 'obj-m := hot_first.o' >"$dir/edited/Kbuild"
+	logged "$dir/edited/build.log" kbuild "${1%-*}" -C "$(realpath "$dir/headers")" M="$dir/edited" \
+		KCFLAGS="-Werror -g -fdebug-prefix-map=$dir/edited=$dir/test-modules" modules
 }
 
 # The driver, as a release with another stream would have it.
@@ -85,7 +95,9 @@ add_modules() {
 	local dir=$guests/$1 to=$2/modules file
 	mkdir -p "$to"/{xz,zst,gz} "$2/src/tests/guest/modules"
 	cp "$dir/build/kernel/oprofile.ko" "$dir"/test-modules/*.ko "$to"
-	cp "$top"/tests/guest/modules/*.[ch] "$2/src/tests/guest/modules"
+	cp -r "$top"/tests/guest/modules/{*.[ch],edited} "$2/src/tests/guest/modules"
+	cp "$dir/edited/hot_first.ko" "$2/src/tests/guest/modules/edited"
+	echo "$dir/test-modules" >"$to/built-in"
 	xz <"$to/hot_first.ko" >"$to/xz/hot_first.ko.xz"
 	zstd -q <"$to/hot_first.ko" >"$to/zst/hot_first.ko.zst"
 	gzip <"$to/hot_first.ko" >"$to/gz/hot_first.ko.gz"
@@ -103,6 +115,7 @@ prepare_guest() {
 	fetch_sysroot "$arch"
 	tools=$(build_tools "$arch")
 	build_modules "$1"
+	build_edited_module "$1"
 	[ "$1" != amd64-6.1 ] || build_future_driver "$1"
 
 	rm -rf "$root"
