@@ -1,5 +1,5 @@
-// The lines and inlined functions of one ELF file, through libdw. BFD keeps every function and
-// variable of each unit that it passes, which on a large C++ program takes gigabytes.
+// The lines and inlined functions of one ELF file, through libdw. On Debian's ld.gold, BFD 2.40 is
+// over ten times as slow, and fails on the debug data that dwz has moved to a shared file.
 #pragma once
 
 #include "pp/symbols/binary.h"
