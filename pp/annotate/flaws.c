@@ -37,8 +37,7 @@ static const struct op_cause causes[OP_FLAWS] = {
 				   "binary",
 				   FOR_THE_RIGHT_SOURCE },
 	[OP_FLAW_SHORT_SOURCE] = { "may be beside the wrong lines, as the source has fewer than "
-				   "the "
-				   "binary refers to",
+				   "the binary refers to",
 				   FOR_THE_RIGHT_SOURCE },
 };
 

@@ -36,10 +36,8 @@ const char *op_caveat_of_masked_code(const struct op_profile *profile)
 		if (profile->circumstances.lacks_nmi &&
 		    op_image_is_kernel(profile->images.items[image].info.kind))
 			return "samples did not come by NMI, so kernel code that runs with "
-			       "interrupts "
-			       "off is unseen. Its time lands where they are turned on again, as "
-			       "in "
-			       "_raw_spin_unlock_irqrestore and finish_task_switch.";
+			       "interrupts off is unseen. Its time lands where they are turned on "
+			       "again, as in _raw_spin_unlock_irqrestore and finish_task_switch.";
 	}
 	return NULL;
 }
@@ -71,6 +69,11 @@ void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 	op_warn_of_losses(circumstances->tallies, circumstances->recorded, notices);
 	if (!circumstances->damaged)
 		op_warn_of_shortfall(&circumstances->coverage, circumstances->tallies, notices);
+	const struct op_query *query = &profile->query;
+	if (circumstances->original_files && query->has_separation &&
+	    query->separation & ~circumstances->newest.separation)
+		op_notify(notices, "warning: the original OProfile kept apart only what was asked "
+				   "for when it recorded, so --separate cannot give more.");
 	if (uses_stacks && !circumstances->original_files)
 		warn_of_cuts(profile, notices);
 	const char *masked = op_caveat_of_masked_code(profile);

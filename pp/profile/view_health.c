@@ -209,7 +209,8 @@ static struct op_error *build_health(const struct op_view_input *input, struct o
 	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
 		OP_TRY(count_group(&health, group));
 	add_facts(&health);
-	add_accounts(&health);
+	if (input->profile->circumstances.segments)
+		add_accounts(&health);
 	add_stacks_and_names(&health);
 	return health.failed ? &op_out_of_memory : NULL;
 }
