@@ -17,7 +17,7 @@ static const struct op_cause tally_causes[OP_TALLIES] = {
 	[OP_LOST_DAMAGED] = { "they refer to a damaged part of a segment or of perf.data",
 			      "Restore the session from a copy, or record again." },
 	[OP_SKIPPED_IDLE] = { "the CPU was idle", NULL },
-	[OP_SKIPPED_FILTERED] = { "the image filter left them out",
+	[OP_SKIPPED_FILTERED] = { "the image filter, or the spec of an archive, left them out",
 				  "To keep all samples: opcontrol --image=all" },
 	[OP_SKIPPED_OUTSIDE] = { "their tasks are outside the recorder's pid namespace",
 				 "Record on the host to see them." },
@@ -108,7 +108,7 @@ uint64_t op_lost_samples(const uint64_t tallies[OP_TALLIES])
 void op_warn_of_losses(const uint64_t tallies[OP_TALLIES], uint64_t recorded,
 		       const struct op_notices *notices)
 {
-	uint64_t taken = recorded + op_lost_samples(tallies);
+	uint64_t taken = recorded + op_lost_samples(tallies) + tallies[OP_SKIPPED_FILTERED];
 	for (enum op_tally tally = 0; tally < OP_TALLIES; tally++) {
 		const struct op_cause *cause = &tally_causes[tally];
 		if (op_tally_is_loss(tally) && tallies[tally] > taken / 10000)

@@ -12,5 +12,7 @@
 #define OP_DEBUG_SUFFIX ".debug"
 // Before a build id: the file of that module.
 #define OP_MODULE_PREFIX "module-"
+// In an archive, before a build id: a binary that has neither its path nor its store name.
+#define OP_BUILD_PREFIX "build-"
 // The last line of kept kernel symbols, by which a copy that was cut short is known.
 #define OP_SYMBOLS_END ".\n"

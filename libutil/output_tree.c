@@ -1,7 +1,5 @@
 #include "libutil/output_tree.h"
 
-#include <sys/sendfile.h>
-
 #include "libutil/file.h"
 
 #define ADVICE "Choose another output directory, or make room in it."
@@ -44,16 +42,19 @@ char *op_confined_path(const char *path)
 	return out;
 }
 
-// Cuts the confined `path` up.
-static struct op_error *descend(const struct op_output_tree *tree, char *path, int *ret)
+// Cuts the confined `path` up. Unless `makes`, a missing directory leaves *ret as it is.
+static struct op_error *descend(const struct op_output_tree *tree, char *path, bool makes, int *ret)
 {
 	OP_AUTO_FD int dir = fcntl(tree->fd, F_DUPFD_CLOEXEC, 0);
 	for (const char *name; dir >= 0 && (name = strsep(&path, "/"));) {
 		if (!*name)
 			continue;
 		OP_AUTO_FD int outer = op_take_fd(&dir);
-		if (mkdirat(outer, name, 0777) == 0 || errno == EEXIST)
+		if (!makes || mkdirat(outer, name, tree->is_private ? 0700 : 0777) == 0 ||
+		    errno == EEXIST)
 			dir = openat(outer, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		if (dir < 0 && errno == ENOENT && !makes)
+			return NULL;
 		if (dir < 0 && errno == ENOTDIR)
 			return op_error_advise(op_error_new(ENOTDIR,
 							    "%s, under %s, is a link or a file",
@@ -72,18 +73,24 @@ struct op_error *op_output_tree_directory(const struct op_output_tree *tree, con
 {
 	OP_AUTO_FREE char *confined = op_confined_path(path);
 	OP_TRY_ALLOC(confined);
-	return descend(tree, confined, ret);
+	return descend(tree, confined, true, ret);
+}
+
+static struct op_error *open_parent(const struct op_output_tree *tree, const char *confined,
+				    bool makes, int *ret)
+{
+	OP_AUTO_FREE char *parents =
+		confined ? strndup(confined, op_base_name(confined) - confined) : NULL;
+	OP_TRY_ALLOC(parents);
+	return descend(tree, parents, makes, ret);
 }
 
 struct op_error *op_output_tree_create(const struct op_output_tree *tree, const char *path,
 				       mode_t mode, int *ret)
 {
 	OP_AUTO_FREE char *confined = op_confined_path(path);
-	OP_AUTO_FREE char *parents =
-		confined ? strndup(confined, op_base_name(confined) - confined) : NULL;
-	OP_TRY_ALLOC(parents);
 	OP_AUTO_FD int dir = -1;
-	OP_TRY(descend(tree, parents, &dir));
+	OP_TRY(open_parent(tree, confined, true, &dir));
 	// What is there may be a link, hard or symbolic, to a file outside.
 	unlinkat(dir, op_base_name(confined), 0);
 	*ret = openat(dir, op_base_name(confined), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
@@ -93,18 +100,39 @@ struct op_error *op_output_tree_create(const struct op_output_tree *tree, const 
 				       ADVICE);
 }
 
-struct op_error *op_output_tree_copy(const struct op_output_tree *tree, const char *path, int from)
+struct op_error *op_output_tree_check(const struct op_output_tree *tree, const char *path)
 {
-	struct stat status;
-	if (fstat(from, &status))
-		return op_error_errno("cannot read the file for %s", path);
-	OP_AUTO_FD int to = -1;
-	OP_TRY(op_output_tree_create(tree, path, status.st_mode & 0777, &to));
-	ssize_t sent = 1;
-	for (off_t at = 0; sent > 0 && at < status.st_size;)
-		sent = sendfile(to, from, &at, status.st_size - at);
-	if (sent < 0 || futimens(to, (struct timespec[]){ status.st_atim, status.st_mtim }))
-		return op_error_advise(op_error_errno("cannot write %s%s", tree->path, path),
+	OP_AUTO_FREE char *confined = op_confined_path(path);
+	OP_AUTO_FD int dir = -1;
+	return open_parent(tree, confined, false, &dir);
+}
+
+struct op_error *op_output_tree_move(const struct op_output_tree *from,
+				     const struct op_output_tree *to, const char *path)
+{
+	OP_AUTO_FREE char *confined = op_confined_path(path);
+	OP_AUTO_FD int old_dir = -1;
+	OP_AUTO_FD int new_dir = -1;
+	OP_TRY(open_parent(from, confined, false, &old_dir));
+	OP_TRY(open_parent(to, confined, true, &new_dir));
+	if (renameat(old_dir, op_base_name(confined), new_dir, op_base_name(confined)) == 0)
+		return NULL;
+	return op_error_advise(op_error_errno("cannot write %s%s", to->path, confined), ADVICE);
+}
+
+struct op_error *op_output_tree_remove(const struct op_output_tree *tree, const char *path)
+{
+	OP_AUTO_FREE char *confined = op_confined_path(path);
+	OP_TRY_ALLOC(confined);
+	for (int flags = 0; *confined; flags = AT_REMOVEDIR, *strrchr(confined, '/') = 0) {
+		OP_AUTO_FD int dir = -1;
+		OP_TRY(open_parent(tree, confined, false, &dir));
+		if (dir >= 0 && unlinkat(dir, op_base_name(confined), flags) == 0)
+			continue;
+		if (dir < 0 || flags || errno == ENOENT)
+			break;
+		return op_error_advise(op_error_errno("cannot remove %s%s", tree->path, confined),
 				       ADVICE);
+	}
 	return NULL;
 }

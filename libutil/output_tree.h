@@ -9,6 +9,7 @@
 struct op_output_tree {
 	const char *path; // Borrowed.
 	int fd;
+	bool is_private; // The directories that it makes are their owner's alone.
 };
 
 /** Make `path` if it is missing. The root directory is refused. */
@@ -23,5 +24,10 @@ struct op_error *op_output_tree_directory(const struct op_output_tree *tree, con
 /** Make an empty file in place of any that is there, and open it to write. */
 struct op_error *op_output_tree_create(const struct op_output_tree *tree, const char *path,
 				       mode_t mode, int *ret);
-/** Copy the open file, with its mtime and permissions but never its set-id bits. */
-struct op_error *op_output_tree_copy(const struct op_output_tree *tree, const char *path, int from);
+/** An error if a link or a file is where `path` needs a directory. Makes nothing. */
+struct op_error *op_output_tree_check(const struct op_output_tree *tree, const char *path);
+/** Move a file from one tree to the same path in another, on the same filesystem. */
+struct op_error *op_output_tree_move(const struct op_output_tree *from,
+				     const struct op_output_tree *to, const char *path);
+/** Remove a file if it is there, and the directories that this leaves empty. */
+struct op_error *op_output_tree_remove(const struct op_output_tree *tree, const char *path);

@@ -14,6 +14,12 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/annotate/source_text.c %D%/annotate/source_text.h \
 	%D%/annotate/sources.c %D%/annotate/sources.h \
 	%D%/annotate/text.c %D%/annotate/text.h \
+	%D%/archive/binaries.c %D%/archive/binaries.h \
+	%D%/archive/original_files.c %D%/archive/original_files.h \
+	%D%/archive/output.c %D%/archive/output.h \
+	%D%/archive/run.c %D%/archive/run.h \
+	%D%/archive/segment_copy.c %D%/archive/segment_copy.h \
+	%D%/archive/segments.c %D%/archive/segments.h \
 	%D%/format/folded.c \
 	%D%/format/gmon.c %D%/format/gmon.h \
 	%D%/format/header.c %D%/format/header.h \
@@ -90,6 +96,10 @@ bin_PROGRAMS += bin/opreport
 bin_opreport_SOURCES = \
 	%D%/opreport.c
 bin_opreport_LDADD = $(pp_libs)
+
+bin_PROGRAMS += bin/oparchive
+bin_oparchive_SOURCES = %D%/oparchive.c
+bin_oparchive_LDADD = $(pp_libs)
 
 bin_PROGRAMS += bin/opgprof
 bin_opgprof_SOURCES = %D%/opgprof.c

@@ -4,6 +4,7 @@ black_box_tests = \
 	%D%/images.test \
 	%D%/install.test \
 	%D%/opannotate.test \
+	%D%/oparchive.test \
 	%D%/opcontrol.test \
 	%D%/operf.test \
 	%D%/opgprof.test \

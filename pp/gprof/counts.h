@@ -6,14 +6,13 @@
 /** An address that was sampled, or that is one end of a call. */
 struct op_gprof_site {
 	uint64_t address;     // For a caller, the return address, unless that is past its function.
-	uint64_t bin_address; // The same, or the byte before if gprof would take it for the next
-			      // function's.
+	uint64_t bin_address; // The byte before, if gprof would give this one to the next function.
 	uint32_t function;
 	uint64_t start;	  // Of that function.
 	bool is_in_file;  // Otherwise it has no address.
 	uint64_t samples; // In the histogram.
-	uint64_t inner_calls,
-		outer_calls; // Its function was called from this binary, or from elsewhere.
+	// How often its function was called from this binary, and from elsewhere.
+	uint64_t inner_calls, outer_calls;
 };
 OP_DEFINE_VECTOR(op_gprof_sites, struct op_gprof_site)
 

@@ -182,11 +182,11 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	if (!is_selected || key.event == OP_UNSELECTED)
 		return NULL;
 
-	if (pass->grouper->copy)
-		OP_TRY(pass->grouper->copy(pass->grouper->context, entry));
 	if (profile->query.grouping & OP_BY_TASK)
 		OP_TRY(translate_task(pass, *task, key.application, &key.task));
 	OP_TRY(translate_stack(pass, entry->key.stack, &key.stack));
+	if (pass->grouper->divert)
+		return pass->grouper->divert(pass->grouper->context, entry, &key);
 	return op_grouper_count(pass->grouper, key, entry->amount, false);
 }
 

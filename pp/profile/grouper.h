@@ -21,7 +21,10 @@ struct op_grouper {
 	struct op_profile *profile;
 	struct op_group_map groups, arcs;
 	struct op_id_map tasks;
-	op_entry_visitor *copy; // If set, it gets each selected entry of a segment, as that has it.
+	// If set, a segment's selected entries are not counted. They go here, as the segment has
+	// them, each with the key that it has in the profile.
+	struct op_error *(*divert)(void *context, const struct op_entry *entry,
+				   const struct op_group_key *key);
 	void *context;
 };
 

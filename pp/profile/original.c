@@ -254,7 +254,9 @@ static struct op_error *group_file(const struct pass *pass, bool *ret)
 	if (name->callee.name) {
 		OP_TRY(add_image(pass, &name->callee, pass->original->file.header.callee_is_kernel,
 				 &callee));
-		*ret |= is_shown(profile, application, callee);
+		bool shows_callee = is_shown(profile, application, callee);
+		*ret = profile->query.exclude_dependent ? *ret && shows_callee :
+							  *ret || shows_callee;
 	}
 	struct op_task_info task = {
 		.pid = name->tgid, .tid = name->tid, .name = "", .cgroup = ""

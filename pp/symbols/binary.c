@@ -92,16 +92,18 @@ bool op_binary_address(const struct op_binary *binary, uint64_t offset, uint64_t
 	return false;
 }
 
-struct op_build_id op_binary_shared_debug_id(const struct op_binary *binary)
+struct op_shared_debug_link op_binary_shared_debug_link(const struct op_binary *binary)
 {
 	GElf_Shdr header;
 	Elf_Scn *section = op_elf_section(&binary->elf, ".gnu_debugaltlink", &header);
 	Elf_Data *data = section && header.sh_size < PATH_MAX ? elf_rawdata(section, NULL) : NULL;
 	if (!data)
-		return (struct op_build_id){ 0 };
+		return (struct op_shared_debug_link){ 0 };
 	struct op_cursor in = { .data = data->d_buf, .size = data->d_size };
-	op_cursor_string(&in);
-	return op_build_id_from(in.data + in.pos, in.overrun ? 0 : op_cursor_left(&in));
+	const char *path = op_cursor_string(&in);
+	return (struct op_shared_debug_link){
+		path, op_build_id_from(in.data + in.pos, in.overrun ? 0 : op_cursor_left(&in))
+	};
 }
 
 char *op_debug_path_of(const char *root, const struct op_build_id *build_id)

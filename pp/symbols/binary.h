@@ -36,8 +36,13 @@ bool op_binary_same_code(const struct op_binary *a, const struct op_binary *b);
 /** The link-time address of a file offset. False if no segment of code holds it. */
 bool op_binary_address(const struct op_binary *binary, uint64_t offset, uint64_t *ret);
 
-/** The build id of the file with the debug data that it shares with others. May be empty. */
-struct op_build_id op_binary_shared_debug_id(const struct op_binary *binary);
+/** Names the file with the debug data that dwz has moved out of several. */
+struct op_shared_debug_link {
+	const char *path;	     // It lasts as long as the binary.
+	struct op_build_id build_id; // Empty if there is no such file.
+};
+
+struct op_shared_debug_link op_binary_shared_debug_link(const struct op_binary *binary);
 /** A new string: where packages put the debug file of a build. `root` may be NULL. */
 char *op_debug_path_of(const char *root, const struct op_build_id *build_id);
 /** A new string, which is empty if it has no soname. NULL when out of memory. */

@@ -121,7 +121,7 @@ static void open_linked(struct op_debug_data *data, const struct op_binary *bina
 static void open_shared(struct op_debug_data *data, const struct op_binary *binary,
 			const char *root)
 {
-	struct op_build_id id = op_binary_shared_debug_id(binary);
+	struct op_build_id id = op_binary_shared_debug_link(binary).build_id;
 	OP_AUTO_FREE char *path = id.size ? op_debug_path_of(root, &id) : NULL;
 	data->shared_fd = path ? op_open_regular(AT_FDCWD, path) : -1;
 	data->shared = data->shared_fd < 0 ? NULL : dwarf_begin(data->shared_fd, DWARF_C_READ);

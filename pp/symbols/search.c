@@ -206,6 +206,12 @@ struct op_error *op_search_image(const struct op_search *search,
 		offer(found, info, rooted);
 	if (may_try_path && !found->code)
 		offer(found, info, info->path);
+	if (search->root && info->build_id.size) {
+		OP_AUTO_FREE char *archived = op_format("%s/" OP_BUILD_PREFIX "%s", image->store,
+							op_build_id_text(&info->build_id).hex);
+		OP_TRY_ALLOC(archived);
+		offer(found, info, archived);
+	}
 	offer_named(search, found, info, op_base_name(info->path));
 	if (found->code)
 		return op_search_debug_file(search, image, found);

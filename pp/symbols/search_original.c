@@ -1,13 +1,27 @@
 #include "pp/symbols/search_original.h"
 
+#include <inttypes.h>
+
+#include "libdb/layout.h"
 #include "libop/kernel_names.h"
+#include "libop/settings.h"
 #include "libutil/file.h"
+#include "libutil/output_tree.h"
 
 #define KALLSYMS_LIMIT (256 * OP_MIB)
 
 bool op_has_recorded_mtime(const struct op_binary *file, const struct op_image_info *info)
 {
 	return !info->file.mtime || file->id.mtime / OP_SECOND == info->file.mtime / OP_SECOND;
+}
+
+char *op_spare_path_of_original(const char *root, const struct op_image_info *info)
+{
+	OP_AUTO_FREE char *path = op_confined_path(info->path);
+	return path ? op_format("%s" OP_DEFAULT_SESSION_DIR "/" OP_IMAGES_DIR "/mtime-%" PRIu64
+				"%s",
+				root, info->file.mtime / OP_SECOND, path) :
+		      NULL;
 }
 
 static bool has_name_of(const char *path, const struct op_image_info *info)
@@ -65,15 +79,19 @@ struct op_error *op_search_original(const struct op_search *search,
 				    struct op_found_files *found)
 {
 	const struct op_image_info *info = &image->info;
-	bool is_bare_module = info->kind == OP_IMAGE_MODULE && !strstr(info->path, ".ko");
+	bool is_bare_module = op_is_bare_module(info);
 	OP_AUTO_FREE char *path =
 		image->origin == OP_FROM_ORIGINALS_JIT ?
 			strdup(image->store) :
 			op_format("%s%s", search->root && !is_bare_module ? search->root : "",
 				  info->path);
-	OP_TRY_ALLOC(path);
+	OP_AUTO_FREE char *spare =
+		search->root ? op_spare_path_of_original(search->root, info) : NULL;
+	OP_TRY_ALLOC(path && (spare || !search->root));
+	found->code = spare ? op_binary_open(spare) : NULL;
 	errno = ENOENT;
-	found->code = is_bare_module ? NULL : op_binary_open(path);
+	if (!found->code && !is_bare_module)
+		found->code = op_binary_open(path);
 	int failure = errno;
 	if (!found->code || !op_has_recorded_mtime(found->code, info)) {
 		OP_SCOPED(candidates) others = { 0 };
