@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "arch.h"
 
+#include <linux/mm.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 
@@ -69,6 +70,20 @@ unsigned long oprofile_arch_thread_pointer(struct pt_regs *user)
 	return read_sysreg(tpidr_el0);
 }
 
+// Before Armv8.1 it takes a fault to mark a page as used, and a forked child starts with none
+// marked. The page is there all the same. Not from an NMI, as letting go of it might free it.
+static bool copy_unmarked_page(void *to, unsigned long from, unsigned long size)
+{
+	struct page *page;
+
+	if (in_nmi() || offset_in_page(from) + size > PAGE_SIZE ||
+	    !get_user_page_fast_only(from, 0, &page))
+		return false;
+	memcpy(to, page_address(page) + offset_in_page(from), size);
+	put_page(page);
+	return true;
+}
+
 // Not copy_from_user_nofault(), whose check of the destination takes a lock in some kernels.
 unsigned long oprofile_arch_copy_user(void *to, unsigned long from, unsigned long size)
 {
@@ -80,5 +95,5 @@ unsigned long oprofile_arch_copy_user(void *to, unsigned long from, unsigned lon
 	pagefault_disable();
 	left = raw_copy_from_user(to, source, size);
 	pagefault_enable();
-	return left;
+	return left && copy_unmarked_page(to, from, size) ? 0 : left;
 }

@@ -150,6 +150,15 @@ static SEPARATE void forked(void)
 	sink += wait(NULL);
 }
 
+// The outer frames are then on a page that the child never touches.
+static SEPARATE void far(void)
+{
+	volatile char frame[8 * 1024];
+	frame[0] = 1;
+	forked();
+	sink += frame[0];
+}
+
 static SEPARATE void reexecuted(void)
 {
 	if (clock() < 2 * BUDGET)
@@ -249,7 +258,7 @@ int main(int argc, char **argv)
 		SHAPE(signalled),  SHAPE(threaded),	SHAPE(churning),  SHAPE(forked),
 		SHAPE(reexecuted), SHAPE(plugins),	SHAPE(clocks),	  SHAPE(syscalls),
 		SHAPE(generated),  SHAPE(sparse_frame), SHAPE(brief),	  SHAPE(patient),
-		SHAPE(reloading),  SHAPE(hoarding),
+		SHAPE(reloading),  SHAPE(hoarding),	SHAPE(far),
 	};
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof(shapes) / sizeof(shapes[0]); i++) {
