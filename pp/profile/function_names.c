@@ -1,5 +1,7 @@
 #include "pp/profile/function_names.h"
 
+#include <ctype.h>
+
 #include "libutil/nearest.h"
 
 // Takes `spelling`.
@@ -18,6 +20,39 @@ static bool has_parameters(const struct op_function *function)
 	       strchr(function->symbol, '(');
 }
 
+static void drop_template_arguments(char *name)
+{
+	char *out = name, last = 0;
+	size_t depth = 0;
+	for (const char *in = name; *in; last = *in++) {
+		bool is_in_word = isalnum((uint8_t)last) || last == '_';
+		size_t sign = is_in_word ? 0 : op_operator_length(in);
+		if (sign) {
+			memmove(out, in, depth ? 0 : sign);
+			out += depth ? 0 : sign;
+			in += sign - 1;
+		} else if (*in == '<' && (depth || (last && last != ':'))) {
+			depth++; // Elsewhere, it starts Rust's <Type as Trait>.
+		} else if (depth) {
+			depth -= *in == '>';
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = 0;
+}
+
+// A new string: the least that names the function, along with its overloads and instances.
+static char *shortest_name(const struct op_function *function, enum op_demangling mode)
+{
+	if (function->gap || !has_parameters(function))
+		return strdup(function->name);
+	char *name = op_demangle_bare(function->symbol, mode);
+	if (name && *function->symbol == '_')
+		drop_template_arguments(name);
+	return name;
+}
+
 bool op_spell_function(const struct op_function *function, struct op_strings *spellings)
 {
 	if (!op_strings_add(spellings, function->name))
@@ -29,7 +64,8 @@ bool op_spell_function(const struct op_function *function, struct op_strings *sp
 	const enum op_demangling modes[] = { OP_DEMANGLE_NORMAL, OP_DEMANGLE_SMART };
 	for (size_t i = 0; has_parameters(function) && i < OP_COUNT(modes); i++)
 		if (!add_spelling(spellings, op_demangle(function->symbol, modes[i])) ||
-		    !add_spelling(spellings, op_demangle_bare(function->symbol, modes[i])))
+		    !add_spelling(spellings, op_demangle_bare(function->symbol, modes[i])) ||
+		    !add_spelling(spellings, shortest_name(function, modes[i])))
 			return false;
 	return true;
 }
@@ -48,13 +84,22 @@ struct op_error *op_list_nearest_functions(const struct op_resolver *resolver, c
 					   struct op_buffer *out)
 {
 	struct op_nearest nearest = { .typed = typed };
+	OP_SCOPED(op_strings) names = { 0 };
 	for (uint32_t id = 0; id < op_function_count(resolver); id++) {
 		const struct op_function *function = op_function_at(resolver, id);
+		OP_AUTO_FREE char *shortest = shortest_name(function, OP_DEMANGLE_NORMAL);
+		const char *name = shortest ? op_strings_keep(&names, shortest) : NULL;
 		OP_SCOPED(op_strings) spellings = { 0 };
-		OP_TRY_ALLOC(op_spell_function(function, &spellings));
+		OP_TRY_ALLOC(name && op_spell_function(function, &spellings));
+		// Only the parameters differ.
+		if (op_starts_with(typed, name) && typed[strlen(name)] == '(')
+			op_nearest_offer(&nearest, name, typed);
 		OP_VECTOR_FOR_EACH(spelling, &spellings.list)
-			op_nearest_offer(&nearest, function->name, *spelling);
+			op_nearest_offer(&nearest, name, *spelling);
 	}
+	op_nearest_keep_slips(&nearest);
+	op_buffer_printf(out, "%s", nearest.count ? "The nearest are " : "No name is like it");
 	op_nearest_list(&nearest, "", out);
+	op_buffer_printf(out, ".");
 	return NULL;
 }

@@ -3,11 +3,11 @@
 
 #include "pp/symbols/resolver.h"
 
-/** Add them all: as printed, mangled, in each style of demangling, and without parameters. */
+/** Add them all: as printed, mangled, in each style, and less parameters or template arguments. */
 OP_MUST_CHECK bool op_spell_function(const struct op_function *function,
 				     struct op_strings *spellings);
 /** Equal but for white space, which demanglers and people put in different places. */
 bool op_same_spelling(const char *a, const char *b);
-/** Append the resolved functions whose names are most like `typed`, as "a, b or c". */
+/** Append a sentence that offers the resolved functions which `typed` may have meant. */
 struct op_error *op_list_nearest_functions(const struct op_resolver *resolver, const char *typed,
 					   struct op_buffer *out);

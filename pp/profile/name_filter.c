@@ -82,9 +82,11 @@ static struct op_error *explain_miss(const struct op_name_filter *filter, const 
 	OP_SCOPED(op_buffer) nearest = { 0 };
 	OP_TRY(op_list_nearest_functions(filter->resolver, typed, &nearest));
 	return op_error_advise(op_error_new(ENOENT, "no sampled symbol is named %s", typed),
-			       "The nearest are %s.%s", op_buffer_text(&nearest),
-			       strpbrk(typed, "*?") ? " -i and -e take no globs; under: does." :
-						      "");
+			       "%s %s", op_buffer_text(&nearest),
+			       strpbrk(typed, "*?") && !strchr(typed, '(') ?
+				       "-i and -e take no globs; under: does." :
+				       "A function that only calls others, or was inlined, is seen "
+				       "by opreport --inclusive --inline.");
 }
 
 struct op_error *op_name_filter_check(const struct op_name_filter *filter,

@@ -70,8 +70,7 @@ static struct op_error *add_term(struct op_spec *spec, enum op_tag tag, const ch
 	return NULL;
 }
 
-// The brackets in the name of an operator do not pair up.
-static size_t operator_length(const char *text)
+size_t op_operator_length(const char *text)
 {
 	size_t word = strlen("operator");
 	return op_starts_with(text, "operator") ? word + strspn(text + word, "<>=-") : 0;
@@ -81,7 +80,8 @@ bool op_split_function_names(struct op_strings *names, const char *list)
 {
 	OP_SCOPED(op_buffer) escaped = { 0 };
 	for (int depth = 0; *list;) {
-		size_t length = op_starts_with(list, "\\,") ? 2 : OP_MAX(operator_length(list), 1);
+		size_t length =
+			op_starts_with(list, "\\,") ? 2 : OP_MAX(op_operator_length(list), 1);
 		depth += strchr("(<[{", *list) ? 1 : depth && strchr(")>]}", *list) ? -1 : 0;
 		op_buffer_add(&escaped, "\\", *list == ',' && depth);
 		op_buffer_add(&escaped, list, length);

@@ -70,12 +70,10 @@ static struct op_error *list_misses(const struct filter *filter, struct op_buffe
 		OP_VECTOR_FOR_EACH(term, &filter->profile->query.spec->terms[tag]) {
 			if (term->has_matched)
 				continue;
-			op_buffer_printf(
-				out,
-				"%s%s%s matches nothing on any stack; the nearest functions are ",
-				out->size ? " " : "", op_tag_prefix(tag), term->text);
+			op_buffer_printf(out, "%s%s%s matches nothing on any stack. ",
+					 out->size ? " " : "", op_tag_prefix(tag), term->text);
 			OP_TRY(op_list_nearest_functions(filter->resolver, term->text, out));
-			op_buffer_printf(out, ".");
+			op_buffer_printf(out, " Only opreport --inline sees inlined functions.");
 		}
 	}
 	return NULL;
