@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "libutil/file.h"
+#include "libutil/nearest.h"
+
 #define MOST_LISTED 8
 #define SUGGESTED_SAMPLES 20
 
@@ -70,11 +73,12 @@ static struct op_error *explain_no_samples(const struct op_profile *profile)
 	return explain_short_run(&profile->events.items[0]);
 }
 
-static void list_idle_terms(const struct op_spec *spec, struct op_buffer *out)
+static void list_idle_terms(const struct op_spec *spec, bool with_exclusions, struct op_buffer *out)
 {
 	for (enum op_tag tag = OP_TAG_EVENT; tag < OP_TAGS; tag++)
 		OP_VECTOR_FOR_EACH(term, &spec->terms[tag])
-			if (!term->has_matched && tag != OP_TAG_IMAGE_EXCLUDE &&
+			if (!term->has_matched &&
+			    (with_exclusions || tag != OP_TAG_IMAGE_EXCLUDE) &&
 			    tag != OP_TAG_UNDER && tag != OP_TAG_NOT_UNDER)
 				op_buffer_printf(out, "%s%s%s", out->size ? " or " : "",
 						 op_tag_prefix(tag), term->text);
@@ -82,15 +86,65 @@ static void list_idle_terms(const struct op_spec *spec, struct op_buffer *out)
 
 static void list_contents(const struct op_profile *profile, struct op_buffer *out)
 {
-	op_buffer_printf(out, "Events:");
+	op_buffer_printf(out, " Events:");
 	OP_VECTOR_FOR_EACH(each, &profile->events)
 		op_buffer_printf(out, " %s:%" PRIu64, each->event.name, each->event.count);
 	op_buffer_printf(out, ". Images:");
-	for (size_t i = 0; i < OP_MIN(profile->builds.count, MOST_LISTED); i++)
-		op_buffer_printf(out, " %s",
-				 profile->images.items[profile->builds.items[i].image].info.path);
+	size_t listed = 0;
+	OP_VECTOR_FOR_EACH(build, &profile->builds) {
+		const struct op_image_info *info = &profile->images.items[build->image].info;
+		if (*info->path == '/' && listed++ < MOST_LISTED)
+			op_buffer_printf(out, " %s", info->path);
+	}
 	op_buffer_printf(out, "%s. opreport -f, with no spec, lists them all.",
-			 profile->builds.count > MOST_LISTED ? " .." : "");
+			 listed > MOST_LISTED ? " .." : "");
+}
+
+// A word with an unknown tag counts as an image.
+static void guess_word(const struct op_profile *profile, const struct op_term *term,
+		       struct op_buffer *out)
+{
+	const char *colon = strchr(term->text, ':');
+	OP_AUTO_FREE char *tag = colon ? strndup(term->text, colon + 1 - term->text) : NULL;
+	struct op_nearest nearest = { .typed = tag ? tag : op_base_name(term->text) };
+	for (enum op_tag each = 0; tag && each < OP_TAG_OPERAND; each++)
+		op_nearest_offer(&nearest, op_tag_prefix(each), op_tag_prefix(each));
+	for (size_t i = 0; !tag && i < profile->builds.count; i++) {
+		const char *path = profile->images.items[profile->builds.items[i].image].info.path;
+		op_nearest_offer(&nearest, path, op_base_name(path));
+	}
+	op_nearest_keep_slips(&nearest);
+	if (!nearest.count)
+		return;
+	op_buffer_printf(out, " Did you mean ");
+	op_nearest_list(&nearest, "", out);
+	op_buffer_printf(out, "?");
+}
+
+static bool has_idle_term(const struct op_spec *spec, enum op_tag tag)
+{
+	OP_VECTOR_FOR_EACH(term, &spec->terms[tag])
+		if (!term->has_matched)
+			return true;
+	return false;
+}
+
+static void add_hints(const struct op_profile *profile, struct op_buffer *out)
+{
+	static const char *const listings[OP_TAGS] = {
+		[OP_TAG_COMM] = "--by=thread",	 [OP_TAG_TID] = "--by=thread",
+		[OP_TAG_TGID] = "--by=process",	 [OP_TAG_CGROUP] = "--by=cgroup",
+		[OP_TAG_CPU] = "--separate=cpu",
+	};
+	const struct op_spec *spec = profile->query.spec;
+	for (enum op_tag tag = 0; tag < OP_TAGS; tag++) {
+		if (listings[tag] && has_idle_term(spec, tag) && profile->circumstances.segments)
+			op_buffer_printf(out, " For %s see opreport %s.", op_tag_prefix(tag),
+					 listings[tag]);
+		OP_VECTOR_FOR_EACH(term, &spec->terms[tag])
+			if (tag >= OP_TAG_IMAGE && !term->has_matched)
+				guess_word(profile, term, out);
+	}
 }
 
 static bool asks_about_tasks(const struct op_spec *spec)
@@ -106,7 +160,8 @@ struct op_error *op_explain_emptiness(const struct op_profile *profile)
 		return explain_no_samples(profile);
 	OP_SCOPED(op_buffer) idle = { 0 };
 	OP_SCOPED(op_buffer) contents = { 0 };
-	list_idle_terms(profile->query.spec, &idle);
+	list_idle_terms(profile->query.spec, false, &idle);
+	add_hints(profile, &contents);
 	list_contents(profile, &contents);
 	struct op_error *err = op_error_new(ESRCH, OP_TOO_STRICT);
 	if (profile->circumstances.original_files && asks_about_tasks(profile->query.spec))
@@ -114,9 +169,9 @@ struct op_error *op_explain_emptiness(const struct op_profile *profile)
 					    "where they were recorded separated, and no names of "
 					    "threads or cgroups.");
 	if (idle.size)
-		return op_error_advise(err, "Nothing matches %s. %s", op_buffer_text(&idle),
+		return op_error_advise(err, "Nothing matches %s.%s", op_buffer_text(&idle),
 				       op_buffer_text(&contents));
-	return op_error_advise(err, "No sample passes all the terms%s at once. %s",
+	return op_error_advise(err, "No sample passes all the terms%s at once.%s",
 			       profile->query.exclude_dependent ? " and -x" : "",
 			       op_buffer_text(&contents));
 }
@@ -124,7 +179,10 @@ struct op_error *op_explain_emptiness(const struct op_profile *profile)
 void op_warn_of_idle_terms(const struct op_profile *profile, const struct op_notices *notices)
 {
 	OP_SCOPED(op_buffer) idle = { 0 };
-	list_idle_terms(profile->query.spec, &idle);
+	OP_SCOPED(op_buffer) hints = { 0 };
+	list_idle_terms(profile->query.spec, true, &idle);
+	add_hints(profile, &hints);
 	if (idle.size)
-		op_notify(notices, "warning: no sample matches %s.", op_buffer_text(&idle));
+		op_notify(notices, "warning: no sample matches %s.%s", op_buffer_text(&idle),
+			  op_buffer_text(&hints));
 }

@@ -134,6 +134,15 @@ static struct op_error *explain_missing(const struct op_sessions *sessions, cons
 	if (list.size)
 		return op_error_advise(err, "Choose with session:NAME from: %s.",
 				       op_buffer_text(&list));
+	OP_AUTO_FREE char *archived =
+		op_format("%s" OP_DEFAULT_SESSION_DIR "/" OP_SAMPLES_DIR, sessions->dir);
+	if (archived && access(archived, F_OK) == 0)
+		return op_error_advise(err, "It is an archive; write it as archive:%s",
+				       sessions->dir);
+	OP_AUTO_FREE char *path = op_absolute_path(sessions->dir);
+	const char *inner = path ? strstr(path, "/" OP_SAMPLES_DIR "/") : NULL;
+	if (inner && !strchr(inner + strlen("/" OP_SAMPLES_DIR "/"), '/'))
+		return op_error_advise(err, "It is one session; write it as session:%s", path);
 	return op_error_advise(err, HOW_TO_RECORD);
 }
 
