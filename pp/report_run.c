@@ -2,6 +2,8 @@
 
 #include "libutil/file.h"
 
+#define NOTABLE_PERCENT 10
+
 // A profile, ready for a view.
 struct side {
 	struct op_strings words;
@@ -33,6 +35,41 @@ static struct op_error *open_side(struct side *side, const struct op_report_opti
 					      .names = &subject->names,
 					      .owners = &side->owners };
 	return op_owners_init(&side->owners, &subject->profile, options->owners);
+}
+
+static bool may_have_debug_data(const struct op_profile_image *image)
+{
+	enum op_image_kind kind = image->info.kind;
+	return (image->origin == OP_FROM_SEGMENT || image->origin == OP_FROM_ORIGINAL) &&
+	       (kind == OP_IMAGE_FILE || kind == OP_IMAGE_KERNEL || kind == OP_IMAGE_MODULE);
+}
+
+static struct op_error *warn_of_unseen_inlining(const struct op_view_input *input)
+{
+	const struct op_profile *profile = input->profile;
+	OP_SCOPED(op_u64s) unseen = { 0 }; // By build.
+	OP_TRY_ALLOC(op_u64s_extend(&unseen, profile->builds.count));
+	uint64_t total = 0;
+	OP_VECTOR_FOR_EACH(group, &profile->groups) {
+		uint32_t image = op_profile_frame(profile, group->key.stack).image;
+		struct op_image_symbols *symbols;
+		OP_TRY(op_resolve_image(input->resolver, image, &symbols));
+		total += group->amount.count;
+		if (!symbols->debug_data && symbols->symbols.count &&
+		    may_have_debug_data(&profile->images.items[image]))
+			unseen.items[op_profile_build(profile, image)] += group->amount.count;
+	}
+	for (size_t build = 0; build < unseen.count; build++) {
+		double percent = op_percent(unseen.items[build], total);
+		if (percent >= NOTABLE_PERCENT)
+			op_notify(input->notices,
+				  "warning: --inline sees nothing in %s (%.0f%% of the samples), "
+				  "for lack of debug data. "
+				  "Build with -g, install the debug package, or give --image-path "
+				  "a directory with the debug file or vmlinux.",
+				  profile->builds.items[build].path, percent);
+	}
+	return NULL;
 }
 
 static bool add_setting(struct op_report *report, const char *name, const char *value)
@@ -101,6 +138,10 @@ struct op_error *op_report_run(const struct op_report_options *options, const ch
 					.command_line = command_line };
 	OP_TRY_ALLOC(add_settings(&report, options, words));
 	OP_TRY(plan.ops->build(&side.input, &report));
+	if (options->inline_frames && is_differential)
+		OP_TRY(warn_of_unseen_inlining(&baseline.input));
+	if (options->inline_frames)
+		OP_TRY(warn_of_unseen_inlining(&side.input));
 	if (is_differential)
 		op_name_filter_add_matches(side.input.names, baseline.input.names);
 	OP_TRY(op_name_filter_check(side.input.names, notices));

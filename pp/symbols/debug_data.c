@@ -31,6 +31,7 @@ struct op_debug_data {
 	struct units units;
 	struct op_id_map path_ids; // By the address of libdw's string.
 	struct op_strings paths;
+	const char *missing_split;
 };
 
 static void forget_functions(struct unit *unit)
@@ -240,22 +241,38 @@ static bool index_inlined(struct op_die_index *index, Dwarf_Die *outer, uint32_t
 	return true;
 }
 
+// Split debug data has the unit's contents in a file of its own.
+static Dwarf_Die contents_of(struct op_debug_data *data, Dwarf_Die *top)
+{
+	uint8_t type;
+	Dwarf_Die split;
+	if (dwarf_cu_info(top->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) ||
+	    type != DW_UT_skeleton)
+		return *top;
+	if (split.cu)
+		return split;
+	const char *name = string_of(top, DW_AT_dwo_name);
+	data->missing_split = name ? name : string_of(top, DW_AT_GNU_dwo_name);
+	return *top;
+}
+
+const char *op_debug_missing_split(const struct op_debug_data *data)
+{
+	return data->missing_split;
+}
+
 // Sets *ret to the function's number plus one, or to 0.
-static struct op_error *find_function(struct unit *unit, Dwarf_Die *top, uint64_t address,
-				      uint32_t *ret)
+static struct op_error *find_function(struct op_debug_data *data, struct unit *unit, Dwarf_Die *top,
+				      uint64_t address, uint32_t *ret)
 {
 	while (!(*ret = op_die_index_find(&unit->functions, address)) &&
 	       !unit->is_searched_through) {
-		// Split debug data has the unit's contents in a file of its own.
-		Dwarf_Die split;
-		bool is_split =
-			dwarf_cu_info(top->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
-			split.cu;
+		Dwarf_Die contents = contents_of(data, top);
 		unit->is_searched_through = unit->is_indexed;
 		unit->is_indexed = true;
 		forget_functions(unit);
-		OP_TRY_ALLOC(index_functions(&unit->functions, is_split ? &split : top,
-					     unit->is_searched_through, 0) &&
+		OP_TRY_ALLOC(index_functions(&unit->functions, &contents, unit->is_searched_through,
+					     0) &&
 			     die_indexes_extend(&unit->inlined, unit->functions.dies.count));
 		op_die_index_sort(&unit->functions);
 	}
@@ -301,7 +318,7 @@ struct op_error *op_debug_scopes(struct op_debug_data *data, uint64_t address,
 	if (!found)
 		return NULL;
 	struct unit *unit = &data->units.items[found - 1];
-	OP_TRY(find_function(unit, &data->unit_index.dies.items[found - 1].die, address,
+	OP_TRY(find_function(data, unit, &data->unit_index.dies.items[found - 1].die, address,
 			     &function));
 	if (!function)
 		return NULL;

@@ -31,3 +31,5 @@ struct op_error *op_debug_line(struct op_debug_data *data, uint64_t address,
 /** Replace `scopes` by the inlined functions, innermost first, and then the real one. */
 struct op_error *op_debug_scopes(struct op_debug_data *data, uint64_t address,
 				 struct op_scopes *scopes);
+/** A .dwo file that op_debug_scopes() needed and could not read, or NULL. */
+const char *op_debug_missing_split(const struct op_debug_data *data);

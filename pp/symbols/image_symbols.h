@@ -22,7 +22,7 @@ struct op_image_symbols {
 		kept_symbols; // The text that the names point into, where no ELF file has them.
 
 	const struct op_search *search;
-	bool has_sought_debug_data;
+	bool has_sought_debug_data, has_warned_of_split;
 	struct op_debug_data *debug_data;
 
 	// A module's file may have to be inflated, so it is looked for only when it is needed.
