@@ -15,7 +15,8 @@ util_libs = libutil/libutil.a $(POPT_LIBS)
 op_libs = libop/libop.a $(util_libs) $(LIBELF_LIBS) $(ZLIB_LIBS)
 db_libs = libdb/libdb.a $(op_libs) -lm
 daemon_libs = daemon/librecorder.a $(db_libs) $(LIBDW_LIBS)
-pp_libs = pp/libpp.a $(db_libs) $(OPCODES_LIBS) $(BFD_LIBS) $(LIBDW_LIBS) $(LIBARCHIVE_LIBS)
+pp_libs = pp/libpp.a $(db_libs) $(OPCODES_LIBS) $(BFD_LIBS) $(LIBDW_LIBS) $(LIBARCHIVE_LIBS) \
+	$(ZSTD_LIBS)
 
 include libutil/local.mk
 include libop/local.mk

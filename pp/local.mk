@@ -85,7 +85,8 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/symbols/std_types.c %D%/symbols/std_types.h \
 	%D%/symbols/symbol_loader.c %D%/symbols/symbol_loader.h \
 	%D%/symbols/symbol_table.c %D%/symbols/symbol_table.h \
-	%D%/symbols/unwind_ranges.c %D%/symbols/unwind_ranges.h
+	%D%/symbols/unwind_ranges.c %D%/symbols/unwind_ranges.h \
+	%D%/symbols/zstd_sections.c %D%/symbols/zstd_sections.h
 
 bin_PROGRAMS += bin/opannotate
 bin_opannotate_SOURCES = \

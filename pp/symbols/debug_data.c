@@ -7,6 +7,7 @@
 #include "libutil/file.h"
 #include "libutil/map.h"
 #include "pp/symbols/die_index.h"
+#include "pp/symbols/zstd_sections.h"
 
 #define MOST_NESTING 512
 
@@ -24,6 +25,7 @@ struct op_debug_data {
 	Dwfl *relocator; // For a module. It then owns the next two.
 	Elf *elf;
 	Dwarf *dwarf;
+	struct op_inflated_sections inflated;
 	int shared_fd;
 	Dwarf *shared;
 
@@ -56,6 +58,7 @@ void op_debug_data_free(struct op_debug_data *data)
 		dwarf_end(data->dwarf);
 		elf_end(data->elf);
 	}
+	op_free_inflated_sections(&data->inflated);
 	dwfl_end(data->relocator);
 	dwarf_end(data->shared);
 	op_close(&data->shared_fd);
@@ -105,7 +108,7 @@ static void hide_unneeded_sections(Elf *elf)
 	}
 }
 
-static void open_linked(struct op_debug_data *data, const struct op_binary *binary)
+static struct op_error *open_linked(struct op_debug_data *data, const struct op_binary *binary)
 {
 	// Mapped, so that only the units which are asked about take memory.
 	GElf_Shdr header;
@@ -113,9 +116,11 @@ static void open_linked(struct op_debug_data *data, const struct op_binary *bina
 			!(header.sh_flags & SHF_COMPRESSED);
 	data->elf = elf_begin(binary->fd, is_plain ? ELF_C_READ_MMAP_PRIVATE : ELF_C_READ, NULL);
 	if (!data->elf)
-		return;
+		return NULL;
 	hide_unneeded_sections(data->elf);
+	OP_TRY_ALLOC(op_inflate_zstd_sections(data->elf, &data->inflated));
 	data->dwarf = dwarf_begin_elf(data->elf, DWARF_C_READ, NULL);
+	return NULL;
 }
 
 // dwz moves what several files share into one more. Outside a root, libdw finds it by itself.
@@ -137,7 +142,10 @@ struct op_error *op_debug_data_open(const struct op_binary *binary, const char *
 	OP_TRY_ALLOC(data);
 	*data = (struct op_debug_data){ .shared_fd = -1 };
 	bool is_module = binary->elf.header.e_type == ET_REL;
-	(is_module ? open_module : open_linked)(data, binary);
+	if (is_module)
+		open_module(data, binary);
+	else
+		OP_TRY(open_linked(data, binary));
 	if (!data->dwarf)
 		return op_error_new(EBADMSG, "the debug data of %s cannot be read: %s",
 				    binary->path, is_module ? dwfl_errmsg(-1) : dwarf_errmsg(-1));
