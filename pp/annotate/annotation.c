@@ -36,6 +36,14 @@ uint64_t op_build_time(const struct op_annotation *annotation, const struct op_h
 	return image->info.file.mtime + (op_image_is_original(image) ? OP_SECOND - 1 : 0);
 }
 
+enum op_flaw op_flaw_without_debug_data(const struct op_annotation *annotation,
+					const struct op_hot_function *hot, enum op_flaw usual)
+{
+	return annotation->profile->images.items[hot->spots->image].info.kind == OP_IMAGE_VDSO ?
+		       OP_FLAW_BARE_VDSO :
+		       usual;
+}
+
 static enum op_flaw why_no_file(const struct op_profile_image *image)
 {
 	if (image->info.fault == OP_FAULT_UNMAPPED || image->origin == OP_FROM_FOLDED)

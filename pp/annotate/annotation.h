@@ -45,6 +45,9 @@ void op_annotation_release(struct op_annotation *annotation);
 uint64_t op_samples_in(const struct op_annotation *annotation, const uint64_t *counts);
 /** The larger first, by the first column in which they differ. */
 int op_compare_heat(const struct op_annotation *annotation, const uint64_t *a, const uint64_t *b);
+/** `usual`, unless the function is of the vdso, whose debug data has another remedy. */
+enum op_flaw op_flaw_without_debug_data(const struct op_annotation *annotation,
+					const struct op_hot_function *hot, enum op_flaw usual);
 /** When the function's binary was built; 0 if that is unknown. */
 uint64_t op_build_time(const struct op_annotation *annotation, const struct op_hot_function *hot);
 

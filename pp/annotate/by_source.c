@@ -45,7 +45,9 @@ static struct op_error *add_spot(struct pass *pass, const struct op_hot_function
 	if (!line.file)
 		return op_note_flaw(
 			&annotation->flaws,
-			hot->symbols->debug_data ? OP_FLAW_NO_LINE : OP_FLAW_NO_DEBUG_DATA,
+			hot->symbols->debug_data ?
+				OP_FLAW_NO_LINE :
+				op_flaw_without_debug_data(annotation, hot, OP_FLAW_NO_DEBUG_DATA),
 			hot->function->build->path, op_samples_in(annotation, spot->counts));
 	struct op_source *source;
 	OP_TRY(op_sources_find(pass->sources, line.file, &source));

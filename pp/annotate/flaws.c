@@ -27,6 +27,8 @@ static const struct op_cause causes[OP_FLAWS] = {
 			      "opreport --details gives their addresses." },
 	[OP_FLAW_NO_DEBUG_DATA] = { "are left out, for lack of debug data",
 				    FOR_DEBUG_DATA " --assembly needs none." },
+	[OP_FLAW_BARE_VDSO] = { "have no source, as the kernel keeps no debug data in its vdso",
+				"Install the kernel's debug package. --assembly needs none." },
 	[OP_FLAW_NO_LINE] = { "are left out, as the debug data has no line for their code",
 			      "--assembly shows them." },
 	[OP_FLAW_UNMIXED] = { "have no source mixed in, for lack of debug data", FOR_DEBUG_DATA },

@@ -98,8 +98,9 @@ static struct op_error *mix_in_source(struct pass *pass, uint64_t address, uint6
 	struct op_source_line at;
 	OP_TRY(op_locate_address(annotation->resolver, hot->spots->image, address, &at));
 	if (!hot->symbols->debug_data && samples)
-		return op_note_flaw(&annotation->flaws, OP_FLAW_UNMIXED, hot->function->build->path,
-				    samples);
+		return op_note_flaw(&annotation->flaws,
+				    op_flaw_without_debug_data(annotation, hot, OP_FLAW_UNMIXED),
+				    hot->function->build->path, samples);
 	if (!at.file || !at.line)
 		return NULL;
 	struct op_source *source;
