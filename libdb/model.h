@@ -107,6 +107,8 @@ enum op_state {
 	OP_SLEEPING = 3,
 };
 
+#define OP_UNKNOWN_CPU UINT32_MAX // Of an imported sample.
+
 struct op_entry_key {
 	uint64_t step; // Monotonic time, divided by the segment's step length.
 	uint32_t event, task, cpu, state, stack;

@@ -158,6 +158,7 @@ bool op_perf_decode_sample(const struct op_perf_decoder *decoder, struct op_curs
 	}
 	ret->time = word_if(&in, type & PERF_SAMPLE_TIME);
 	skip_words(&in, type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
+	sample->cpu = OP_UNKNOWN_CPU;
 	if (type & PERF_SAMPLE_CPU) {
 		sample->cpu = op_cursor_u32(&in);
 		op_cursor_u32(&in);

@@ -2,11 +2,15 @@
 
 #include <inttypes.h>
 
+#include "libop/settings.h"
 #include "libutil/file.h"
 #include "libutil/nearest.h"
 
 #define MOST_LISTED 8
 #define SUGGESTED_SAMPLES 20
+#define NO_CPUS                                                                                  \
+	"perf.data has CPUs only after perf record -a or --sample-cpu, and folded stacks never " \
+	"do."
 
 static struct op_error *explain_short_run(const struct op_profile_event *first)
 {
@@ -138,7 +142,11 @@ static void add_hints(const struct op_profile *profile, struct op_buffer *out)
 	};
 	const struct op_spec *spec = profile->query.spec;
 	for (enum op_tag tag = 0; tag < OP_TAGS; tag++) {
-		if (listings[tag] && has_idle_term(spec, tag) && profile->circumstances.segments)
+		if (tag == OP_TAG_CPU && has_idle_term(spec, tag) &&
+		    profile->circumstances.lacks_cpus)
+			op_buffer_printf(out, " " NO_CPUS);
+		else if (listings[tag] && has_idle_term(spec, tag) &&
+			 profile->circumstances.segments)
 			op_buffer_printf(out, " For %s see opreport %s.", op_tag_prefix(tag),
 					 listings[tag]);
 		OP_VECTOR_FOR_EACH(term, &spec->terms[tag])
@@ -180,6 +188,9 @@ void op_warn_of_idle_terms(const struct op_profile *profile, const struct op_not
 {
 	OP_SCOPED(op_buffer) idle = { 0 };
 	OP_SCOPED(op_buffer) hints = { 0 };
+	if (profile->circumstances.lacks_cpus && (profile->query.spec->terms[OP_TAG_CPU].count ||
+						  (profile->separation & OP_SEPARATE_CPU)))
+		op_notify(notices, "warning: the CPU of imported samples is not known. " NO_CPUS);
 	list_idle_terms(profile->query.spec, true, &idle);
 	add_hints(profile, &hints);
 	if (idle.size)

@@ -164,6 +164,7 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	if (!pass->nodes.count)
 		OP_TRY(index_nodes(pass));
 	profile->circumstances.recorded += entry->amount.count;
+	profile->circumstances.lacks_cpus |= entry->key.cpu == OP_UNKNOWN_CPU;
 	pass->first_event_weight += entry->key.event ? 0 : entry->amount.weight;
 
 	// Every term is tried, so that one which matches nothing can be told from the others.

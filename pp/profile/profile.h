@@ -75,7 +75,8 @@ struct op_circumstances {
 	struct op_recording newest; // Its separation is the default view.
 	const char *cpu_type;	    // The original's name for it, in its own sessions; or NULL.
 	size_t segments, original_files, incomplete, live, damaged;
-	bool lacks_nmi; // Some segment's samples came by ordinary interrupts.
+	bool lacks_nmi;	 // Some segment's samples came by ordinary interrupts.
+	bool lacks_cpus; // Some samples were imported, and have none.
 	uint64_t duration, first_wall, last_wall;
 	uint64_t recorded;
 	uint64_t tallies[OP_TALLIES];

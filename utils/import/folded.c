@@ -111,6 +111,7 @@ static struct op_error *add_line(struct importer *importer, const struct op_fold
 
 	struct op_segment_writer *writer = importer->segment.writer;
 	struct op_entry entry = { .key.step = importer->span.start / OP_STEP_LENGTH,
+				  .key.cpu = OP_UNKNOWN_CPU,
 				  .amount = { line->count, line->count } };
 	OP_TRY_ALLOC(find_task(importer, application, &entry.key.task) &&
 		     op_stack_table_add(op_segment_stacks(writer), &importer->frames,
