@@ -31,8 +31,8 @@ static void drop_template_arguments(char *name)
 			memmove(out, in, depth ? 0 : sign);
 			out += depth ? 0 : sign;
 			in += sign - 1;
-		} else if (*in == '<' && (depth || (last && last != ':'))) {
-			depth++; // Elsewhere, it starts Rust's <Type as Trait>.
+		} else if (*in == '<' && (depth || (last && !strchr(":.", last)))) {
+			depth++; // Elsewhere, it starts Rust's <Type as Trait> or Java's <init>.
 		} else if (depth) {
 			depth -= *in == '>';
 		} else {
@@ -42,13 +42,30 @@ static void drop_template_arguments(char *name)
 	*out = 0;
 }
 
+// Of a name that came demangled, as those of folded stacks do.
+static void drop_parameters(char *name)
+{
+	char *at = strrchr(name, ')');
+	if (!at || (at[1] && at[1] != ' '))
+		return;
+	for (size_t depth = 0; at > name; at--) {
+		depth += (*at == ')') - (*at == '(');
+		if (!depth) {
+			*at = 0;
+			return;
+		}
+	}
+}
+
 // A new string: the least that names the function, along with its overloads and instances.
 static char *shortest_name(const struct op_function *function, enum op_demangling mode)
 {
 	if (function->gap || !has_parameters(function))
 		return strdup(function->name);
 	char *name = op_demangle_bare(function->symbol, mode);
-	if (name && *function->symbol == '_')
+	if (name && strcmp(name, function->symbol) == 0)
+		drop_parameters(name);
+	if (name)
 		drop_template_arguments(name);
 	return name;
 }
