@@ -166,6 +166,7 @@ static struct op_error *choose_files(struct pass *pass, const struct op_file_fil
 				     double threshold)
 {
 	struct op_annotated_files *files = &pass->result->files;
+	OP_TRY_ALLOC(op_u64s_extend(&pass->build_times, pass->sources->list.count + 1));
 	size_t passed = 0, kept = 0;
 	OP_VECTOR_FOR_EACH(file, files) {
 		if (!passes(filter, file->source->name))
