@@ -40,6 +40,16 @@ static struct op_error *stage(struct import *import, bool is_system_wide)
 	return op_session_dir_stage(import->dir, import->request->append);
 }
 
+static struct op_error *refuse_all_left_out(const uint64_t *tallies)
+{
+	enum op_tally commonest = OP_LOST_DAMAGED;
+	for (enum op_tally cause = OP_SKIPPED_IDLE; cause <= OP_SKIPPED_OUTSIDE; cause++)
+		commonest = tallies[cause] > tallies[commonest] ? cause : commonest;
+	return op_error_advise(op_error_new(ENODATA, "all its samples are left out: %s",
+					    op_cause_of_tally(commonest).what),
+			       "Record again, while the workload runs.");
+}
+
 static struct op_error *import_perf_data(struct import *import)
 {
 	const struct op_import_request *request = import->request;
@@ -64,7 +74,7 @@ static struct op_error *import_perf_data(struct import *import)
 						    "not all samples could be written to %s",
 						    op_session_dir_path(import->dir)),
 				       "Free some space there, or use another --session-dir.");
-	return NULL;
+	return import->totals.samples ? NULL : refuse_all_left_out(import->totals.tallies);
 }
 
 static struct op_error *import_folded(struct import *import)
