@@ -146,8 +146,11 @@ struct op_error *op_compare_profiles(struct op_graph *graph, struct op_report *r
 		.report = report,
 		.sides = { op_graph_for(input, columns), op_graph_for(input->baseline, columns) },
 	};
-	for (int side = 0; side < SIDES; side++)
+	for (int side = 0; side < SIDES; side++) {
+		// Against the chosen symbols' own samples, an arc that grew could seem to shrink.
+		comparison.sides[side].totals_ignore_names = input->options->arcs;
 		OP_TRY(op_graph_count(&comparison.sides[side]));
+	}
 	OP_TRY(op_pair_images(&comparison.pairing, comparison.sides));
 	OP_TRY_ALLOC(op_u64s_extend(&graph->totals, graph->columns));
 	for (int side = 0; side < SIDES; side++)

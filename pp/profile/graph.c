@@ -161,7 +161,8 @@ static struct op_error *count_own(const struct sample *sample, struct step *leaf
 	OP_TRY(find_symbol(sample, leaf));
 	op_counter_row(&graph->own, leaf->symbol)[sample->group->column] +=
 		sample->group->amount.count;
-	if (!options->inclusive && graph->symbols.items[leaf->symbol].verdict == OP_KEPT)
+	if (!options->inclusive &&
+	    (graph->totals_ignore_names || graph->symbols.items[leaf->symbol].verdict == OP_KEPT))
 		graph->totals.items[sample->group->column] += sample->group->amount.count;
 	return options->details && !options->arcs ?
 		       count_link(sample, &graph->details, leaf, leaf->symbol) :

@@ -41,6 +41,7 @@ struct op_graph {
 	struct op_u64s inclusive; // Likewise. Only if asked for.
 	struct op_links arcs, details;
 	struct op_u64s totals;
+	bool totals_ignore_names; // They count the symbols that -i and -e hide too.
 };
 
 struct op_graph op_graph_for(const struct op_view_input *input, size_t columns);
