@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DOP_AGENT_DIR='"$(agentdir)"' \
 	$(POPT_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(LIBARCHIVE_CFLAGS) $(ZSTD_CFLAGS) \
 	$(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
@@ -24,6 +24,7 @@ include libdb/local.mk
 include daemon/local.mk
 include pp/local.mk
 include utils/local.mk
+include agents/local.mk
 include kernel/local.mk
 include doc/local.mk
 include tests/local.mk

@@ -8,6 +8,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_AWK
+AC_PROG_LN_S
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_SUBST([ARFLAGS], [cr])
@@ -40,6 +41,16 @@ AC_CHECK_LIB([opcodes], [disassemble_free_target], [AC_SUBST([OPCODES_LIBS], [-l
 AC_CHECK_TYPE([fprintf_styled_ftype], [],
 	      [AC_MSG_ERROR([dis-asm.h is missing or too old; install binutils 2.39 or later, with its headers])],
 	      [[#include <dis-asm.h>]])
+
+AC_ARG_WITH([java], [AS_HELP_STRING([--with-java=JDK],
+				    [build the JVMTI agent with this JDK; by default, with that of javac])],
+	    [], [with_java=check])
+AC_PATH_PROG([JAVAC], [javac], [/no/javac])
+AS_CASE([$with_java], [check|yes], [JDK=$(dirname "$(dirname "$(realpath -m "$JAVAC")")")], [JDK=$with_java])
+AS_IF([test -f "$JDK/include/jvmti.h"], [AC_SUBST([JDK])],
+      [test "$with_java" = check || test "$with_java" = no], [JDK=],
+      [AC_MSG_ERROR([$JDK/include/jvmti.h is missing; install a JDK, and give its directory to --with-java])])
+AM_CONDITIONAL([WITH_JAVA], [test -n "$JDK"])
 
 AC_ARG_WITH([linux], [AS_HELP_STRING([--with-linux@<:@=HEADERS@:>@],
 				     [build the driver for these kernel headers, or the running kernel's])],
