@@ -83,7 +83,15 @@ static bool find_code(const struct look_up *look_up, bool in_kernel, uint64_t ad
 		.without_tables = is_generated ? OP_CUT_ANONYMOUS : OP_CUT_NO_FILE,
 		.was_entered = region->was_entered,
 	};
-	return true;
+	return in_kernel ||
+	       op_jit_table_find(look_up->attributor->jit, look_up->context->task,
+				 look_up->context->record->time, region, ret) ||
+	       look_up->must_answer;
+}
+
+static bool is_user_code(void *look_up, uint64_t address)
+{
+	return op_address_space_find(((struct look_up *)look_up)->context->space, address);
 }
 
 static bool find_user_code(void *look_up, uint64_t address, struct op_code *ret)
@@ -170,7 +178,7 @@ static enum op_verdict add_chain_frames(struct look_up *look_up, struct op_stack
 {
 	const struct op_sample *sample = &look_up->context->record->sample;
 	const struct op_attributor *attributor = look_up->attributor;
-	struct op_code_finder finder = { find_user_code, look_up };
+	struct op_code_finder finder = { .find = find_user_code, .context = look_up };
 	return verdict_of(op_follow_chain(attributor->rules, &finder, &sample->user.frame_chain,
 					  sample->in_kernel ? NULL : &sample->address,
 					  op_image_table_skipped(attributor->images), stack));
@@ -193,7 +201,8 @@ static enum op_verdict add_user_frames(struct look_up *look_up, size_t most_fram
 		return OP_ATTRIBUTED;
 	if (doubt && look_up->attributor->now < record->time + doubt && !look_up->must_answer)
 		return OP_AWAITS_RECORDS;
-	struct op_code_finder finder = { find_user_code, look_up };
+	struct op_code_finder finder = { find_user_code, look_up, is_user_code,
+					 op_image_table_skipped(look_up->attributor->images) };
 	return verdict_of(
 		op_unwind(look_up->attributor->rules, &finder, &sample->user, most_frames, stack));
 }

@@ -1,6 +1,7 @@
 // Works out whose a sample is, and its stack: kernel frames on top of the unwound user frames.
 #pragma once
 
+#include "daemon/jit/jit_table.h"
 #include "daemon/process/image_table.h"
 #include "daemon/process/process_table.h"
 #include "daemon/unwind/unwinder.h"
@@ -16,6 +17,7 @@ struct op_sample_context {
 
 struct op_attributor {
 	struct op_image_table *images;
+	struct op_jit_table *jit;
 	struct op_rule_cache *rules;
 	const struct op_settings *settings;
 	uint32_t callers; // As the source records them.

@@ -52,6 +52,8 @@ static struct op_error *try_sample(struct op_lane *lane, const struct op_sample_
 		return NULL;
 	if (lane->trace->topics)
 		trace_sample(lane, context->record);
+	op_jit_table_stamp(lane->attributor.jit, context->record->pid, context->record->time,
+			   &lane->scratch.stack);
 	return op_journal_add(lane->journal, context->record, context->task,
 			      lane->scratch.application, &lane->scratch.stack);
 }
@@ -89,6 +91,7 @@ static struct op_error *take_news(struct op_lane *lane)
 {
 	bool has_news;
 	OP_TRY(op_image_table_collect(lane->attributor.images, &has_news));
+	OP_TRY(op_jit_table_collect(lane->attributor.jit, &has_news));
 	return has_news ? op_lane_retry(lane, true) : NULL;
 }
 
@@ -163,6 +166,7 @@ static struct op_error *take(struct op_sink *sink, const struct op_record *recor
 	default:
 		trace_record(lane, record);
 		OP_TRY(op_process_table_apply(lane->processes, record));
+		OP_TRY(op_jit_table_apply(lane->attributor.jit, record));
 		if (record->type == OP_RECORD_MAPPING && record->mapping.kind == OP_IMAGE_KERNEL)
 			keep_kernel_early(lane);
 		if (record->type == OP_RECORD_MAPPING && record->mapping.kind == OP_IMAGE_MODULE)

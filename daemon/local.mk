@@ -10,6 +10,11 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/service.c %D%/service.h \
 	%D%/trace.c %D%/trace.h \
 	%D%/waiting.c %D%/waiting.h \
+	%D%/jit/dumps.c %D%/jit/format.h %D%/jit/perf_map.c \
+	%D%/jit/follower.c %D%/jit/follower.h \
+	%D%/jit/home.c %D%/jit/home.h \
+	%D%/jit/jit_table.c %D%/jit/jit_table.h \
+	%D%/jit/memory.c %D%/jit/memory.h \
 	%D%/process/address_space.c %D%/process/address_space.h \
 	%D%/process/image.c %D%/process/image.h \
 	%D%/process/image_keeper.c %D%/process/image_keeper.h \
@@ -55,6 +60,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/unwind/bare_code.c %D%/unwind/bare_code.h \
 	%D%/unwind/chain.c %D%/unwind/chain.h \
 	%D%/unwind/expression.c %D%/unwind/expression.h \
+	%D%/unwind/jit_frame.c %D%/unwind/jit_frame.h \
 	%D%/unwind/rule.c %D%/unwind/rule.h \
 	%D%/unwind/snapshot.h \
 	%D%/unwind/tables.c %D%/unwind/tables.h \

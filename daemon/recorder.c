@@ -17,6 +17,7 @@ struct op_recorder {
 	struct op_recorder_options options;
 	struct op_process_table processes;
 	struct op_image_table *images;
+	struct op_jit_table *jit;
 	struct op_lane lane;
 	uint64_t swept_at;
 	struct mark unsettled; // What the source will next be told that we have dealt with.
@@ -29,6 +30,7 @@ void op_recorder_free(struct op_recorder *recorder)
 		return;
 	op_lane_release(&recorder->lane);
 	op_process_table_release(&recorder->processes);
+	op_jit_table_free(recorder->jit);
 	op_image_table_free(recorder->images);
 	free(recorder);
 }
@@ -53,6 +55,8 @@ static struct op_error *assemble(struct op_recorder *recorder)
 		.is_durable = options->is_durable,
 	};
 	OP_TRY(op_image_table_new(&for_images, &recorder->images));
+	OP_TRY(op_jit_table_new(&for_images, &recorder->jit));
+	lane->attributor.jit = recorder->jit;
 	lane->attributor.images = recorder->images;
 	lane->attributor.settings = options->settings;
 	return op_journal_new(&for_journal, &lane->journal);
@@ -100,6 +104,7 @@ static struct op_error *step(struct op_recorder *recorder)
 	struct op_lane *lane = &recorder->lane;
 	bool has_news;
 	OP_TRY(op_image_table_collect(recorder->images, &has_news));
+	OP_TRY(op_jit_table_collect(recorder->jit, &has_news));
 	OP_TRY(op_lane_retry(lane, has_news));
 	if (recorder->has_stopped)
 		return NULL;
@@ -143,8 +148,10 @@ static struct op_error *settle_samples(struct op_recorder *recorder)
 static struct op_error *await_copies(struct op_recorder *recorder)
 {
 	uint64_t begun = op_now(CLOCK_MONOTONIC);
+	op_jit_table_hurry(recorder->jit, recorder->has_stopped);
 	while (op_now(CLOCK_MONOTONIC) - begun < COPY_PATIENCE &&
-	       op_image_table_await_copies(recorder->images, begun, DRAIN_INTERVAL / 4))
+	       (op_jit_table_await(recorder->jit, DRAIN_INTERVAL / 4) ||
+		op_image_table_await_copies(recorder->images, begun, DRAIN_INTERVAL / 4)))
 		OP_TRY(step(recorder));
 	let_go_of_files(recorder);
 	return NULL;

@@ -3,6 +3,7 @@ dist_doc_DATA = \
 	%D%/architecture.md \
 	%D%/driver.md \
 	%D%/driver-interface.md \
+	%D%/jit.md \
 	%D%/kernel.md \
 	%D%/original-sessions.md \
 	%D%/performance.md \

@@ -51,8 +51,9 @@ static const struct op_cause cut_causes[] = {
 			      "Check the .cfi directives of the stack's outermost function." },
 	[OP_CUT_NO_FILE] = { "a binary could not be read in time",
 			     "Keep binaries in place and readable while they run." },
-	[OP_CUT_ANONYMOUS] = { "they reached generated code, which has no unwind rules",
-			       "There is no remedy in this release." },
+	[OP_CUT_ANONYMOUS] = { "they reached generated code with no frame pointer to trust",
+			       "For java, add -XX:+PreserveFramePointer. Only on x86 do stacks "
+			       "pass through such code." },
 	[OP_CUT_UNMAPPED] = { "an address was in no known mapping",
 			      "Check the .cfi directives of the stack's outermost function." },
 	[OP_CUT_FOREIGN] = { "the code is of an architecture that cannot be unwound",

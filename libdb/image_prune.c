@@ -1,5 +1,6 @@
 // Deletes from the image store what no session uses any more.
 #include "libdb/image_store.h"
+#include "libdb/jit_log.h"
 #include "libdb/segment_reader.h"
 #include "libutil/file.h"
 
@@ -66,6 +67,8 @@ static bool is_ours(const char *name)
 	sscanf(name, "%*[0-9a-f]-%*[0-9a-f]-%*[0-9a-f]-%*[0-9a-f]%n", &length);
 	if (!length)
 		sscanf(name, OP_MODULE_PREFIX "%*[0-9a-f]%n", &length);
+	if (!length)
+		sscanf(name, OP_JIT_LOG_PREFIX "%*[0-9a-f]-%*[0-9a-f]-%*[0-9a-f]%n", &length);
 	return (length && !name[length]) || op_starts_with(name, "kallsyms-") ||
 	       op_starts_with(name, ".draft-");
 }

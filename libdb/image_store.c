@@ -128,3 +128,29 @@ struct op_error *op_image_store_write(const struct op_image_store *store, const 
 		return op_error_errno("cannot store it");
 	return NULL;
 }
+
+struct op_error *op_image_store_begin(const struct op_image_store *store, const char *name,
+				      bool is_shared, int *ret)
+{
+	OP_SCOPED(draft) draft = draft_open(store);
+	if (draft.fd < 0 || !draft_publish(&draft, name, is_shared))
+		return op_error_errno("cannot store it");
+	*ret = op_take_fd(&draft.fd);
+	return NULL;
+}
+
+struct op_error *op_image_store_append(const struct op_image_store *store, int fd,
+				       const struct op_buffer *contents)
+{
+	OP_TRY_ALLOC(!contents->failed);
+	if (!has_room(store, contents->size) || !op_write_all(fd, contents->data, contents->size))
+		return op_error_errno("cannot store it");
+	return NULL;
+}
+
+struct op_error *op_image_store_withhold(const struct op_image_store *store, int fd)
+{
+	struct op_access own = store->access;
+	own.uid = geteuid();
+	return op_access_apply(&own, fd, 0600) ? NULL : op_error_errno("cannot make it private");
+}

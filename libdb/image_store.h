@@ -28,5 +28,13 @@ struct op_error *op_image_store_copy(const struct op_image_store *store, const c
 struct op_error *op_image_store_write(const struct op_image_store *store, const char *name,
 				      const struct op_buffer *contents);
 
+/** Make a file that grows, and that reports may read meanwhile. The caller closes *ret. */
+struct op_error *op_image_store_begin(const struct op_image_store *store, const char *name,
+				      bool is_shared, int *ret);
+struct op_error *op_image_store_append(const struct op_image_store *store, int fd,
+				       const struct op_buffer *contents);
+/** From now on, only the writer may read it. */
+struct op_error *op_image_store_withhold(const struct op_image_store *store, int fd);
+
 /** Delete what no session uses. Nothing may be adding meanwhile. */
 struct op_error *op_image_store_prune(struct op_session_dir *dir);

@@ -8,6 +8,7 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/codec_samples.c \
 	%D%/image_prune.c \
 	%D%/image_store.c %D%/image_store.h \
+	%D%/jit_log.c %D%/jit_log.h \
 	%D%/layout.h \
 	%D%/model.h \
 	%D%/original_file.c %D%/original_file.h \

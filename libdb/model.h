@@ -46,6 +46,8 @@ struct op_image_info {
 // The paths of the bare names under which interrupt work is rooted.
 #define OP_HARDIRQ_IMAGE "[hardirq]"
 #define OP_SOFTIRQ_IMAGE "[softirq]"
+// The bare name that stands for callers which a frame pointer may have led past.
+#define OP_SKIPPED_IMAGE "[skipped]"
 
 // A module's init code lies apart from the rest. Its offsets count from here.
 #define OP_MODULE_INIT_OFFSET UINT64_C(0x40000000)

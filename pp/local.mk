@@ -31,6 +31,8 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/gprof/gmon.c %D%/gprof/gmon.h \
 	%D%/gprof/run.c %D%/gprof/run.h \
 	%D%/gprof/target.c %D%/gprof/target.h \
+	%D%/jit/frame_state.c %D%/jit/frame_state.h \
+	%D%/jit/jit_code.c %D%/jit/jit_code.h \
 	%D%/profile/caveats.c %D%/profile/caveats.h \
 	%D%/profile/columns.c %D%/profile/columns.h \
 	%D%/profile/comparison.c %D%/profile/comparison.h \
@@ -40,6 +42,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/graph.c %D%/profile/graph.h \
 	%D%/profile/grouper.c %D%/profile/grouper.h \
 	%D%/profile/images.c %D%/profile/images.h \
+	%D%/profile/jit_frames.c %D%/profile/jit_frames.h \
 	%D%/profile/name_filter.c %D%/profile/name_filter.h \
 	%D%/profile/one_build.c %D%/profile/one_build.h \
 	%D%/profile/original.c %D%/profile/original.h \

@@ -154,7 +154,8 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 			   .separation = options->separation },
 		.naming = { .inlining = options->inline_frames ? OP_INLINED_AS_FRAMES :
 								 OP_INLINED_IN_PLACE,
-			    .joins_clones = is_differential },
+			    .joins_clones = is_differential,
+			    .splits_compilations = options->view.details },
 		.needs_stacks = plan->view == OP_VIEW_TREE	     ? "--tree" :
 				view->inclusive			     ? "--inclusive" :
 				view->arcs && options->inline_frames ? "-c with --inline" :

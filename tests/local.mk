@@ -3,6 +3,7 @@ black_box_tests = \
 	%D%/comparison.test \
 	%D%/images.test \
 	%D%/install.test \
+	%D%/jit.test \
 	%D%/opannotate.test \
 	%D%/oparchive.test \
 	%D%/opcontrol.test \

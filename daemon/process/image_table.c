@@ -288,7 +288,7 @@ struct op_error *op_image_table_new(const struct op_image_options *options,
 	OP_TRY_ALLOC(table->unmapped = new_nowhere(table, OP_IMAGE_NAME, "[unmapped]"));
 	OP_TRY_ALLOC(table->unknown_kernel =
 			     new_nowhere(table, OP_IMAGE_KERNEL, "[unknown-kernel-code]"));
-	struct op_image_info skipped = { .kind = OP_IMAGE_NAME, .path = "[skipped]" };
+	struct op_image_info skipped = { .kind = OP_IMAGE_NAME, .path = OP_SKIPPED_IMAGE };
 	OP_TRY_ALLOC(table->skipped = op_image_new(++table->last_serial, &skipped));
 	OP_TRY(op_jobs_new(READ_TIME_LIMIT, &table->reads));
 	OP_TRY(op_jobs_new(COPY_TIME_LIMIT, &table->keeper.jobs));

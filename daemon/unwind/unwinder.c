@@ -191,6 +191,35 @@ static enum op_unwind_result end_with(struct op_stack *stack, enum op_cut cut)
 	return OP_UNWOUND;
 }
 
+// As step(), for JIT code. False when out of memory.
+static bool step_by_frame(struct walk *walk, const struct op_code_finder *finder,
+			  const struct op_code *code, struct op_stack *stack)
+{
+	const struct op_snapshot *snapshot = walk->state.snapshot;
+	struct op_jit_judge judge = { finder->is_code, finder->context, code->jit_frames };
+	struct op_live_frame doubt = { .image = finder->skipped };
+	enum op_jit_step result =
+		code->jit_frames == OP_JIT_UNKNOWN_FRAMES ? OP_JIT_STUCK : OP_JIT_OUTSIDE_COPY;
+	if (!walk->chain_at)
+		result = op_step_out_of_jit(&judge, snapshot, walk->is_return,
+					    &walk->state.registers, &doubt.offset);
+	stack->cut = result == OP_JIT_STUCK ? OP_CUT_ANONYMOUS : OP_WHOLE;
+	if (result == OP_JIT_OUTSIDE_COPY &&
+	    !step_by_chain(walk, &(struct op_rule){ .has_frame_record = true }))
+		stack->cut = snapshot->stack_is_full ? OP_CUT_COPY_FULL : OP_CUT_NO_STACK;
+	walk->is_return = true;
+	return !doubt.offset || op_live_frames_push(&stack->frames, doubt);
+}
+
+static bool is_jit_code(struct op_rule_cache *cache, const struct walk *walk,
+			const struct op_code *code)
+{
+	if (!code->jit_frames || !code->tables)
+		return code->jit_frames && code->without_tables == OP_CUT_ANONYMOUS;
+	const struct op_rule *rule = rule_for(cache, walk, code);
+	return rule && rule->kind == OP_RULE_MISSING;
+}
+
 enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_code_finder *finder,
 				const struct op_snapshot *snapshot, size_t most_frames,
 				struct op_stack *stack)
@@ -214,6 +243,13 @@ enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_cod
 					       walk.is_return };
 		if (!op_live_frames_push(&stack->frames, frame))
 			return OP_UNWIND_NO_MEMORY;
+		if (is_jit_code(cache, &walk, &code)) {
+			if (!step_by_frame(&walk, finder, &code, stack))
+				return OP_UNWIND_NO_MEMORY;
+			if (stack->cut != OP_WHOLE)
+				return OP_UNWOUND;
+			continue;
+		}
 		if (!code.tables)
 			return end_with(stack, code.without_tables);
 		if (op_unwind_tables_machine(code.tables) != walk.arch->elf_machine)

@@ -2,6 +2,7 @@
 // caller is in doubt, it stops.
 #pragma once
 
+#include "daemon/unwind/jit_frame.h"
 #include "daemon/unwind/rule.h"
 #include "libdb/model.h"
 
@@ -15,12 +16,16 @@ struct op_code {
 	const struct op_unwind_tables *tables;
 	enum op_cut without_tables; // Why there are none.
 	bool was_entered; // It is the program or its interpreter, so its entry point has no caller.
+	enum op_jit_frames jit_frames; // Where it has no rules.
 };
 
 struct op_code_finder {
 	/** False if the answer is not ready yet. */
 	bool (*find)(void *context, uint64_t address, struct op_code *ret);
 	void *context;
+	// Needed only if it finds JIT code.
+	bool (*is_code)(void *context, uint64_t address);
+	struct op_image *skipped;
 };
 
 struct op_live_frame {

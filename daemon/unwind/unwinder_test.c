@@ -148,7 +148,7 @@ static void assert_stack(struct thread thread, const char *expected, enum op_cut
 				       (UINT64_C(1) << 33) - 1 };
 	snapshot.frame_chain = (struct op_chain){ (uint8_t *)thread.chain,
 						  thread.chain[0] ? OP_COUNT(thread.chain) : 0 };
-	struct op_code_finder finder = { find_code, make_tables() };
+	struct op_code_finder finder = { .find = find_code, .context = make_tables() };
 	OP_SCOPED(op_rule_cache) cache = { 0 };
 	// Twice: from libdw, and from the cache.
 	for (int round = 0; round < 2; round++) {

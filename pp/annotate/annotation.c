@@ -30,6 +30,8 @@ uint64_t op_build_time(const struct op_annotation *annotation, const struct op_h
 {
 	const struct op_profile_image *image =
 		&annotation->profile->images.items[hot->spots->image];
+	if (image->jit_function)
+		return image->seen_at;
 	if (image->info.kind != OP_IMAGE_FILE || !image->info.file.mtime)
 		return hot->symbols->files.code->id.mtime;
 	// The original keeps whole seconds.
@@ -39,6 +41,8 @@ uint64_t op_build_time(const struct op_annotation *annotation, const struct op_h
 enum op_flaw op_flaw_without_debug_data(const struct op_annotation *annotation,
 					const struct op_hot_function *hot, enum op_flaw usual)
 {
+	if (hot->symbols->jit && usual == OP_FLAW_NO_DEBUG_DATA)
+		return OP_FLAW_NO_JIT_LINES;
 	return annotation->profile->images.items[hot->spots->image].info.kind == OP_IMAGE_VDSO ?
 		       OP_FLAW_BARE_VDSO :
 		       usual;
@@ -65,7 +69,8 @@ static struct op_error *add_group(struct op_annotation *annotation, const struct
 	OP_TRY(op_image_symbols_seek_file(symbols));
 
 	annotation->totals.items[group->column] += group->amount.count;
-	if (!symbols->files.code || !op_image_symbols_address(symbols, place->frame, &spot.address))
+	if ((!symbols->files.code && !symbols->jit) ||
+	    !op_image_symbols_address(symbols, place->frame, &spot.address))
 		return op_note_flaw(
 			&annotation->flaws,
 			symbols->files.code ?

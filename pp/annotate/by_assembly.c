@@ -21,10 +21,27 @@ void op_by_assembly_release(struct op_by_assembly *result)
 	op_strings_release(&result->strings);
 }
 
+static struct op_error *open_jit_function(struct op_code_file *file,
+					  const struct op_hot_function *hot,
+					  const struct op_disassembly_style *style)
+{
+	file->path = hot->function->build->path;
+	file->symbols = hot->symbols;
+	file->is_64_bit = hot->symbols->jit->elf_machine != EM_386;
+	struct op_error *err =
+		op_disassembler_for_jit(hot->symbols->jit, style, &file->disassembler);
+	if (!err || err->code != ENOTSUP)
+		return err;
+	op_error_free(err); // Its samples are noted as left out.
+	return NULL;
+}
+
 static struct op_error *open_file(struct op_code_file *file, struct op_annotation *annotation,
 				  const struct op_hot_function *hot,
 				  const struct op_disassembly_style *style)
 {
+	if (hot->symbols->jit)
+		return open_jit_function(file, hot, style);
 	struct op_binary *binary = hot->symbols->files.code;
 	const char *store = annotation->profile->images.items[hot->spots->image].store;
 	bool is_copy = store && op_starts_with(binary->path, store);
@@ -47,7 +64,7 @@ static struct op_error *open_file(struct op_code_file *file, struct op_annotatio
 
 static uint64_t file_key(const struct op_hot_function *hot)
 {
-	return (uintptr_t)hot->function->build;
+	return hot->symbols->jit ? (uintptr_t)hot->symbols : (uintptr_t)hot->function->build;
 }
 
 static struct op_error *open_files(struct op_by_assembly *result, struct op_annotation *annotation,
@@ -61,7 +78,7 @@ static struct op_error *open_files(struct op_by_assembly *result, struct op_anno
 		struct op_code_file *file = &result->files.items[index];
 		if (!file->path)
 			OP_TRY(open_file(file, annotation, hot, style));
-		if (hot->function->gap && !file->symbols->module)
+		if (hot->function->gap && !file->symbols->module && !file->symbols->jit)
 			OP_TRY(op_read_unwind_ranges(file->symbols->files.code,
 						     &file->unwind_ranges));
 	}

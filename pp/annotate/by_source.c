@@ -45,7 +45,7 @@ static struct op_error *add_spot(struct pass *pass, const struct op_hot_function
 	if (!line.file)
 		return op_note_flaw(
 			&annotation->flaws,
-			hot->symbols->debug_data ?
+			op_image_symbols_have_lines(hot->symbols) ?
 				OP_FLAW_NO_LINE :
 				op_flaw_without_debug_data(annotation, hot, OP_FLAW_NO_DEBUG_DATA),
 			hot->function->build->path, op_samples_in(annotation, spot->counts));

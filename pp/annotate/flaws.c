@@ -29,6 +29,8 @@ static const struct op_cause causes[OP_FLAWS] = {
 				    FOR_DEBUG_DATA " --assembly needs none." },
 	[OP_FLAW_BARE_VDSO] = { "have no source, as the kernel keeps no debug data in its vdso",
 				"Install the kernel's debug package. --assembly needs none." },
+	[OP_FLAW_NO_JIT_LINES] = { "are left out, as the runtime gave no lines for their code",
+				   "A perf map has none: use java's agent, or node --perf-prof." },
 	[OP_FLAW_NO_LINE] = { "are left out, as the debug data has no line for their code",
 			      "--assembly shows them." },
 	[OP_FLAW_UNMIXED] = { "have no source mixed in, for lack of debug data", FOR_DEBUG_DATA },

@@ -97,7 +97,7 @@ static struct op_error *mix_in_source(struct pass *pass, uint64_t address, uint6
 	const struct op_hot_function *hot = pass->routine->within;
 	struct op_source_line at;
 	OP_TRY(op_locate_address(annotation->resolver, hot->spots->image, address, &at));
-	if (!hot->symbols->debug_data && samples)
+	if (!op_image_symbols_have_lines(hot->symbols) && samples)
 		return op_note_flaw(&annotation->flaws,
 				    op_flaw_without_debug_data(annotation, hot, OP_FLAW_UNMIXED),
 				    hot->function->build->path, samples);

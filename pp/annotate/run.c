@@ -68,6 +68,7 @@ static struct op_error *open_subject(struct op_subject *subject,
 		.options = &options->shared,
 		.role = "session-dir",
 		.query = { .grouping = OP_BY_EVENT, .split = OP_SPLIT_COLUMNS },
+		.naming.splits_compilations = true,
 		.naming.inlining =
 			options->credits_calls ? OP_INLINED_AT_CALL : OP_INLINED_IN_PLACE,
 	};

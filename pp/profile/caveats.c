@@ -1,5 +1,7 @@
 #include "pp/profile/caveats.h"
 
+#include "pp/profile/jit_frames.h"
+
 #include "pp/profile/report.h"
 
 #define NOTABLE_CUT_PERCENT 1.0
@@ -76,6 +78,10 @@ void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 				   "for when it recorded, so --separate cannot give more.");
 	if (uses_stacks && !circumstances->original_files)
 		warn_of_cuts(profile, notices);
+	OP_SCOPED(op_strings) of_jit = { 0 };
+	if (op_list_jit_caveats(profile, &of_jit))
+		OP_VECTOR_FOR_EACH(caveat, &of_jit.list)
+			op_notify(notices, "warning: %s.", *caveat);
 	const char *masked = op_caveat_of_masked_code(profile);
 	if (masked)
 		op_notify(notices, "note: %s", masked);

@@ -1,6 +1,7 @@
 #include "pp/profile/grouper.h"
 
 #include "pp/profile/images.h"
+#include "pp/profile/jit_frames.h"
 #include "pp/profile/selection.h"
 
 // One segment's numbers, translated into the profile's as they come up. Each is stored plus one.
@@ -13,6 +14,12 @@ struct pass {
 	struct op_u32s images, nodes, roots;
 	struct op_u32s path;
 	uint64_t first_event_weight;
+
+	// The names of generated code depend on the time.
+	struct op_u32s tenths; // By node: of the step, as the stack tells it; or 0.
+	uint64_t time;	       // Of the present entry.
+	bool is_timeless;      // Nothing of its stack has depended on that so far.
+	bool is_uncertain;     // Of the frame translated last.
 };
 
 static void pass_release(struct pass *pass)
@@ -21,6 +28,7 @@ static void pass_release(struct pass *pass)
 	op_u32s_release(&pass->nodes);
 	op_u32s_release(&pass->roots);
 	op_u32s_release(&pass->path);
+	op_u32s_release(&pass->tenths);
 }
 
 void op_grouper_release(struct op_grouper *grouper)
@@ -53,7 +61,37 @@ static struct op_error *translate_image(struct pass *pass, uint32_t image, uint3
 static struct op_error *translate_frame(struct pass *pass, uint32_t node, struct op_frame *ret)
 {
 	*ret = pass->segment->frames.items[op_node_at(&pass->segment->nodes, node).frame];
-	return translate_image(pass, ret->image, &ret->image);
+	OP_TRY(translate_image(pass, ret->image, &ret->image));
+	struct op_jit_match match = { .is_timeless = true };
+	if (op_image_has_jit_log(&pass->profile->images.items[ret->image].info))
+		OP_TRY(op_name_jit_frame(pass->profile, pass->time, ret, &match));
+	pass->is_timeless &= match.is_timeless;
+	pass->is_uncertain = match.is_uncertain;
+	return NULL;
+}
+
+static uint32_t tenth_of(const struct pass *pass, uint32_t node)
+{
+	return op_is_root(node) ? 0 : pass->tenths.items[node - OP_CUT_ROOTS];
+}
+
+static uint32_t find_tenth(const struct pass *pass, struct op_node node)
+{
+	const struct op_segment *segment = pass->segment;
+	if (node.frame >= segment->frames.count) // Lost to damage.
+		return 0;
+	struct op_frame frame = segment->frames.items[node.frame];
+	return op_image_has_jit_log(&segment->images.items[frame.image]) ?
+		       frame.offset >> OP_JIT_TENTH_SHIFT :
+		       tenth_of(pass, node.parent);
+}
+
+// The end of the tenth: new code is hot at once, and what it replaces has been cold for a while.
+static uint64_t time_of(const struct pass *pass, const struct op_entry *entry)
+{
+	uint64_t length = pass->segment->header.step_length,
+		 tenth = tenth_of(pass, entry->key.stack);
+	return entry->key.step * length + (tenth ? tenth * length / 10 : length);
 }
 
 static uint32_t root_of(const struct pass *pass, uint32_t node)
@@ -66,9 +104,31 @@ static struct op_error *index_nodes(struct pass *pass)
 {
 	const struct op_nodes *nodes = &pass->segment->nodes;
 	OP_TRY_ALLOC(op_u32s_extend(&pass->nodes, nodes->count) &&
-		     op_u32s_extend(&pass->roots, nodes->count));
-	for (size_t i = 0; i < nodes->count; i++)
+		     op_u32s_extend(&pass->roots, nodes->count) &&
+		     op_u32s_extend(&pass->tenths, nodes->count));
+	for (size_t i = 0; i < nodes->count; i++) {
 		pass->roots.items[i] = root_of(pass, nodes->items[i].parent);
+		pass->tenths.items[i] = find_tenth(pass, nodes->items[i]);
+	}
+	return NULL;
+}
+
+static bool is_doubt(const struct pass *pass, struct op_frame frame)
+{
+	const struct op_image_info *image = &pass->profile->images.items[frame.image].info;
+	return frame.offset && image->kind == OP_IMAGE_NAME &&
+	       strcmp(image->path, OP_SKIPPED_IMAGE) == 0;
+}
+
+// Its callee is next on the path.
+static struct op_error *add_doubt(struct pass *pass, struct op_frame doubt, uint32_t *stack)
+{
+	struct op_frame callee;
+	bool is_void;
+	OP_TRY(translate_frame(pass, pass->path.items[pass->path.count - 1], &callee));
+	OP_TRY(op_settle_jit_doubt(pass->profile, pass->time, callee, &doubt, &is_void));
+	pass->is_timeless &= !doubt.is_return;
+	OP_TRY_ALLOC(is_void || op_stack_table_child(&pass->profile->stacks, *stack, doubt, stack));
 	return NULL;
 }
 
@@ -76,6 +136,8 @@ static struct op_error *translate_stack(struct pass *pass, uint32_t node, uint32
 {
 	bool with_callers = pass->profile->query.grouping & OP_BY_CALLERS;
 	pass->path.count = 0;
+	pass->is_timeless = true;
+	pass->is_uncertain = false;
 	while (!op_is_root(node) && !pass->nodes.items[node - OP_CUT_ROOTS]) {
 		OP_TRY_ALLOC(op_u32s_push(&pass->path, node));
 		node = with_callers ? op_node_at(&pass->segment->nodes, node).parent :
@@ -86,8 +148,12 @@ static struct op_error *translate_stack(struct pass *pass, uint32_t node, uint32
 		struct op_frame frame;
 		node = pass->path.items[--pass->path.count];
 		OP_TRY(translate_frame(pass, node, &frame));
+		if (pass->path.count && is_doubt(pass, frame)) {
+			OP_TRY(add_doubt(pass, frame, ret));
+			continue;
+		}
 		OP_TRY_ALLOC(op_stack_table_child(&pass->profile->stacks, *ret, frame, ret));
-		pass->nodes.items[node - OP_CUT_ROOTS] = *ret + 1;
+		pass->nodes.items[node - OP_CUT_ROOTS] = pass->is_timeless ? *ret + 1 : 0;
 	}
 	return NULL;
 }
@@ -163,6 +229,7 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	const struct op_task_info *task = &pass->segment->tasks.items[entry->key.task];
 	if (!pass->nodes.count)
 		OP_TRY(index_nodes(pass));
+	pass->time = time_of(pass, entry);
 	profile->circumstances.recorded += entry->amount.count;
 	profile->circumstances.lacks_cpus |= entry->key.cpu == OP_UNKNOWN_CPU;
 	pass->first_event_weight += entry->key.event ? 0 : entry->amount.weight;
@@ -186,6 +253,7 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	if (profile->query.grouping & OP_BY_TASK)
 		OP_TRY(translate_task(pass, *task, key.application, &key.task));
 	OP_TRY(translate_stack(pass, entry->key.stack, &key.stack));
+	profile->jit.uncertain += pass->is_uncertain ? entry->amount.count : 0;
 	if (pass->grouper->divert)
 		return pass->grouper->divert(pass->grouper->context, entry, &key);
 	return op_grouper_count(pass->grouper, key, entry->amount, false);

@@ -41,11 +41,13 @@ static bool assign_build(struct op_profile *profile, uint32_t index)
 {
 	struct op_profile_image *image = &profile->images.items[index];
 	const struct op_image_info *info = &image->info;
-	// All processes' vdsos are shown as one.
-	char *key = op_format("%d %" PRIu32 " %" PRIx64 " %" PRIx64 " %s %s", info->kind, info->pid,
-			      info->start, info->size,
-			      info->kind == OP_IMAGE_VDSO ? "" : op_version_of(info).hex,
-			      shown_path(info));
+	// All processes' vdsos are shown as one, and so are their JIT functions.
+	char *key = info->kind == OP_IMAGE_JIT_FUNCTION ?
+			    strdup(OP_JIT_IMAGE) :
+			    op_format("%d %" PRIu32 " %" PRIx64 " %" PRIx64 " %s %s", info->kind,
+				      info->pid, info->start, info->size,
+				      info->kind == OP_IMAGE_VDSO ? "" : op_version_of(info).hex,
+				      shown_path(info));
 	if (!intern(profile, &profile->build_ids, key, profile->builds.count, &image->build))
 		return false;
 	image->matched_tags = op_match_image(profile->query.spec, info);

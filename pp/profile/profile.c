@@ -8,6 +8,7 @@
 #include "pp/profile/emptiness.h"
 #include "pp/profile/grouper.h"
 #include "pp/profile/images.h"
+#include "pp/profile/jit_frames.h"
 #include "pp/profile/original.h"
 
 void op_profile_release(struct op_profile *profile)
@@ -19,6 +20,7 @@ void op_profile_release(struct op_profile *profile)
 	op_stack_table_release(&profile->stacks);
 	op_groups_release(&profile->groups);
 	op_groups_release(&profile->arcs);
+	op_jit_logs_release(&profile->jit);
 	op_columns_release(&profile->columns);
 	op_strings_release(&profile->strings);
 	op_name_map_release(&profile->image_ids);

@@ -4,9 +4,11 @@
 #include "libdb/causes.h"
 #include "libdb/original_name.h"
 #include "libdb/stack_table.h"
+#include "pp/jit/jit_code.h"
 #include "pp/profile/sessions.h"
 
 #define OP_BPF_IMAGE "[bpf]"
+#define OP_JIT_IMAGE "[jit]"
 
 /** Where an image's offsets come from, which decides how far its files can be trusted. */
 enum op_origin {
@@ -25,6 +27,10 @@ struct op_profile_image {
 	const char *vmlinux;	   // As named when recording, right or not; or NULL.
 	uint32_t build;		   // What it is shown as. Copies of one build at one path share it.
 	unsigned int matched_tags; // A bit for each enum op_tag with a term that it matches.
+
+	// Of generated code; otherwise NULL.
+	const struct op_jit_code *jit_code;
+	const struct op_jit_function *jit_function;
 };
 OP_DEFINE_VECTOR(op_profile_images, struct op_profile_image)
 
@@ -131,6 +137,16 @@ struct op_column {
 };
 OP_DEFINE_VECTOR(op_columns, struct op_column)
 
+OP_DEFINE_MAP(op_jit_code_map, const char *, struct op_jit_code *, op_hash_string, op_equal_string)
+
+/** The JIT logs that the samples have needed. */
+struct op_jit_logs {
+	struct op_jit_code_map by_path;
+	struct op_u64_map images; // By function: its image, plus one.
+	struct op_strings faults;
+	uint64_t uncertain; // Samples that may belong to the function before.
+};
+
 /** A zeroed one is empty. */
 struct op_profile {
 	struct op_query query;
@@ -145,6 +161,7 @@ struct op_profile {
 	// sample.
 	struct op_groups arcs;
 	struct op_circumstances circumstances;
+	struct op_jit_logs jit;
 
 	// Filled by op_profile_make_columns(), which also drops the events that have no samples.
 	struct op_columns columns;

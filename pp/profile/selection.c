@@ -73,6 +73,8 @@ bool op_term_names_image(const struct op_term *term, const struct op_image_info 
 	if (image->kind == OP_IMAGE_BPF &&
 	    (strcmp(term->text, OP_BPF_IMAGE) == 0 || strcmp(term->text, "bpf") == 0))
 		return true;
+	if (image->kind == OP_IMAGE_JIT_FUNCTION && strcmp(term->text, "jit") == 0)
+		return true;
 	return matches_glob(term->text, name) ||
 	       (image->kind == OP_IMAGE_MODULE && op_names_module(term->text, name));
 }

@@ -3,6 +3,7 @@
 
 #include "pp/profile/caveats.h"
 #include "pp/profile/counter.h"
+#include "pp/profile/jit_frames.h"
 #include "pp/profile/views.h"
 
 #define MOST_EXAMPLES 5
@@ -11,7 +12,7 @@ struct health {
 	const struct op_view_input *input;
 	struct op_report *report;
 	bool failed;
-	uint64_t selected;
+	uint64_t selected, with_skips;
 	uint64_t cuts[OP_CUT_ROOTS], gaps[OP_GAPS];
 	struct op_counter cut_places; // By cut and outermost function.
 	struct op_counter gap_places; // By gap and function.
@@ -85,6 +86,10 @@ static void add_facts(struct health *health)
 				 "%s had a counter for only %.0f%% of the time", each->event.name,
 				 op_percent(each->time.running, each->time.enabled));
 	}
+	OP_SCOPED(op_strings) of_jit = { 0 };
+	health->failed |= !op_list_jit_caveats(health->input->profile, &of_jit);
+	OP_VECTOR_FOR_EACH(caveat, &of_jit.list)
+		add_fact(health, NULL, "%s", *caveat);
 	const char *masked = op_caveat_of_masked_code(health->input->profile);
 	if (masked)
 		add_fact(health, "On x86, hardware counters sample by NMI.", "Kernel %s", masked);
@@ -160,6 +165,10 @@ static void add_stacks_and_names(struct health *health)
 	add_count(health, 0, total, total, (struct op_cause){ "samples selected", NULL });
 	add_count(health, 1, health->cuts[OP_WHOLE], total,
 		  (struct op_cause){ "whole stacks", NULL });
+	if (health->with_skips)
+		add_count(health, 2, health->with_skips, total,
+			  (struct op_cause){ "but for a caller that " OP_SKIPPED_IMAGE " may hide",
+					     NULL });
 	add_count(health, 1, total - health->cuts[OP_WHOLE], total,
 		  (struct op_cause){ "cut stacks", NULL });
 	for (enum op_cut cut = OP_WHOLE + 1; cut < OP_CUT_ROOTS; cut++) {
@@ -177,6 +186,16 @@ static void add_stacks_and_names(struct health *health)
 	}
 }
 
+static bool has_skip(const struct op_profile *profile, uint32_t node)
+{
+	for (; !op_is_root(node); node = op_node_at(&profile->stacks.nodes, node).parent) {
+		const struct op_image_info *image = &op_profile_image_at(profile, node)->info;
+		if (image->kind == OP_IMAGE_NAME && strcmp(image->path, OP_SKIPPED_IMAGE) == 0)
+			return true;
+	}
+	return false;
+}
+
 static struct op_error *count_group(struct health *health, const struct op_group *group)
 {
 	const struct op_nodes *nodes = &health->input->profile->stacks.nodes;
@@ -187,6 +206,8 @@ static struct op_error *count_group(struct health *health, const struct op_group
 	health->selected += group->amount.count;
 	health->cuts[cut] += group->amount.count;
 	health->gaps[gap] += group->amount.count;
+	if (cut == OP_WHOLE && has_skip(health->input->profile, node))
+		health->with_skips += group->amount.count;
 	if (gap)
 		OP_TRY_ALLOC(op_counter_add(&health->gap_places, op_pack(gap, function), 0,
 					    group->amount.count, NULL));

@@ -12,8 +12,21 @@
 #define X86_BYTE_COLUMNS 7
 #define ARM64_WORD 4
 
+static const struct jit_target {
+	unsigned int elf_machine;
+	enum bfd_architecture arch;
+	unsigned long mach;
+	const char *format;
+} jit_targets[] = {
+	{ EM_X86_64, bfd_arch_i386, bfd_mach_x86_64, "elf64-x86-64" },
+	{ EM_386, bfd_arch_i386, bfd_mach_i386_i386, "elf32-i386" },
+	{ EM_AARCH64, bfd_arch_aarch64, bfd_mach_aarch64, "elf64-littleaarch64" },
+};
+
 struct op_disassembler {
-	const struct op_binary *binary;
+	const struct op_binary *binary; // Or else the next two.
+	const struct op_jit_function *jit;
+	const struct jit_target *jit_target;
 	disassembler_ftype decode;
 	struct op_disassembly_style style;
 	bool is_arm64;
@@ -47,6 +60,39 @@ static disassembler_ftype find_decoder(bfd *file)
 	return disassembler(bfd_get_arch(file), bfd_big_endian(file), bfd_get_mach(file), file);
 }
 
+static struct op_error *make(struct op_disassembler model, unsigned int machine, const char *name,
+			     const struct op_disassembly_style *style, struct op_disassembler **ret)
+{
+	struct op_error *err = op_objdump_params_suit(style, machine);
+	if (err)
+		return op_error_within(err, "cannot disassemble %s", name);
+	OP_AUTO(op_disassembler) *made = malloc(sizeof(*made));
+	OP_TRY_ALLOC(made);
+	*made = model;
+	made->style.shows_bytes = style->shows_bytes;
+	made->is_arm64 = machine == EM_AARCH64;
+	OP_TRY_ALLOC(op_set_string(&made->style.target_options, style->target_options));
+	*ret = OP_TAKE(made);
+	return NULL;
+}
+
+struct op_error *op_disassembler_for_jit(const struct op_jit_function *function,
+					 const struct op_disassembly_style *style,
+					 struct op_disassembler **ret)
+{
+	for (size_t i = 0; function->code && i < OP_COUNT(jit_targets); i++) {
+		const struct jit_target *target = &jit_targets[i];
+		struct op_disassembler model = {
+			.jit = function,
+			.jit_target = target,
+			.decode = disassembler(target->arch, false, target->mach, NULL),
+		};
+		if (target->elf_machine == function->elf_machine && model.decode)
+			return make(model, target->elf_machine, function->name, style, ret);
+	}
+	return op_error_new(ENOTSUP, "cannot disassemble %s", function->name);
+}
+
 struct op_error *op_disassembler_new(const struct op_binary *binary,
 				     const struct op_disassembly_style *style,
 				     struct op_disassembler **ret)
@@ -60,18 +106,8 @@ struct op_error *op_disassembler_new(const struct op_binary *binary,
 				     "architecture (ELF machine %u)",
 				     binary->path, machine),
 			"Run opannotate on a machine of that architecture, or use --source alone");
-	struct op_error *err = op_objdump_params_suit(style, machine);
-	if (err)
-		return op_error_within(err, "cannot disassemble %s", binary->path);
-	OP_AUTO(op_disassembler) *made = malloc(sizeof(*made));
-	OP_TRY_ALLOC(made);
-	*made = (struct op_disassembler){ .binary = binary,
-					  .decode = decode,
-					  .style.shows_bytes = style->shows_bytes,
-					  .is_arm64 = machine == EM_AARCH64 };
-	OP_TRY_ALLOC(op_set_string(&made->style.target_options, style->target_options));
-	*ret = OP_TAKE(made);
-	return NULL;
+	return make((struct op_disassembler){ .binary = binary, .decode = decode }, machine,
+		    binary->path, style, ret);
 }
 
 void op_disassembler_free(struct op_disassembler *disassembler)
@@ -86,7 +122,8 @@ void op_disassembler_free(struct op_disassembler *disassembler)
 
 const char *op_disassembler_format(const struct op_disassembler *disassembler)
 {
-	return bfd_get_target(disassembler->binary->bfd);
+	return disassembler->jit ? disassembler->jit_target->format :
+				   bfd_get_target(disassembler->binary->bfd);
 }
 
 static uint64_t start_of(const asection *section, struct op_code_range range)
@@ -107,6 +144,8 @@ static asection *find_section(const struct op_binary *binary, struct op_code_ran
 const char *op_disassembler_section(const struct op_disassembler *disassembler,
 				    struct op_code_range range)
 {
+	if (disassembler->jit)
+		return ".text";
 	const asection *section = find_section(disassembler->binary, range);
 	return section ? bfd_section_name(section) : NULL;
 }
@@ -159,13 +198,14 @@ static void note_address(bfd_vma address, disassemble_info *info)
 
 static void set_up(struct listing *listing, asection *section)
 {
-	bfd *file = listing->owner->binary->bfd;
+	const struct jit_target *jit = listing->owner->jit_target;
+	bfd *file = jit ? NULL : listing->owner->binary->bfd;
 	disassemble_info *info = &listing->info;
 	init_disassemble_info(info, &listing->decoded, print_plain, print_styled);
-	info->flavour = bfd_get_flavour(file);
-	info->arch = bfd_get_arch(file);
-	info->mach = bfd_get_mach(file);
-	info->endian = bfd_big_endian(file) ? BFD_ENDIAN_BIG : BFD_ENDIAN_LITTLE;
+	info->flavour = jit ? bfd_target_unknown_flavour : bfd_get_flavour(file);
+	info->arch = jit ? jit->arch : bfd_get_arch(file);
+	info->mach = jit ? jit->mach : bfd_get_mach(file);
+	info->endian = !jit && bfd_big_endian(file) ? BFD_ENDIAN_BIG : BFD_ENDIAN_LITTLE;
 	info->endian_code = info->endian;
 	info->section = section;
 	info->disassembler_options = listing->owner->style.target_options;
@@ -276,8 +316,8 @@ static struct op_error *list_range(struct listing *listing, struct op_code_range
 	const asection *section = listing->info.section;
 	for (uint64_t address = range.start; address < range.end;) {
 		const uint8_t *bytes = code + (address - range.start);
-		bool is_data = op_inline_data_holds(&owner->inline_data, section,
-						    address - start_of(section, range));
+		bool is_data = section && op_inline_data_holds(&owner->inline_data, section,
+							       address - start_of(section, range));
 		size_t size = decode_one(listing, address, bytes, range.end - address, is_data);
 		listing->line.size = 0;
 		if (owner->style.shows_bytes)
@@ -311,12 +351,31 @@ static struct op_error *read_code(const struct op_binary *binary, asection *sect
 			       "Give the directory of a sound copy with --image-path");
 }
 
+static struct op_error *list_jit_code(const struct op_disassembler *disassembler,
+				      struct op_code_range range,
+				      const struct op_disassembly_sink *sink)
+{
+	const struct op_jit_function *function = disassembler->jit;
+	uint64_t offset = range.start - function->start;
+	if (offset >= function->size)
+		return NULL;
+	range.end = OP_MIN(range.end, function->start + function->size);
+	OP_SCOPED(listing) listing = { .owner = disassembler, .sink = sink };
+	set_up(&listing, NULL);
+	listing.info.buffer = (bfd_byte *)function->code;
+	listing.info.buffer_vma = function->start;
+	listing.info.buffer_length = function->size;
+	return list_range(&listing, range, function->code + offset);
+}
+
 struct op_error *op_disassemble(struct op_disassembler *disassembler, struct op_code_range range,
 				const struct op_disassembly_sink *sink)
 {
 	const struct op_binary *binary = disassembler->binary;
 	if (range.end <= range.start)
 		return NULL;
+	if (disassembler->jit)
+		return list_jit_code(disassembler, range, sink);
 	asection *section = find_section(binary, range);
 	if (!section)
 		return op_error_advise(

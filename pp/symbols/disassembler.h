@@ -1,6 +1,7 @@
 // A binary's instructions as objdump prints them, through libopcodes.
 #pragma once
 
+#include "pp/jit/jit_code.h"
 #include "pp/symbols/binary.h"
 #include "pp/symbols/objdump_params.h"
 
@@ -30,6 +31,10 @@ struct op_disassembler; // libopcodes has static state, so use them all on one t
 struct op_error *op_disassembler_new(const struct op_binary *binary,
 				     const struct op_disassembly_style *style,
 				     struct op_disassembler **ret);
+/** The same for a function, which is borrowed. ENOTSUP if it has no code that can be decoded. */
+struct op_error *op_disassembler_for_jit(const struct op_jit_function *function,
+					 const struct op_disassembly_style *style,
+					 struct op_disassembler **ret);
 void op_disassembler_free(struct op_disassembler *disassembler); // Accepts NULL.
 OP_DEFINE_AUTO(op_disassembler)
 

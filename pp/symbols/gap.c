@@ -11,8 +11,21 @@ struct op_cause op_cause_of_gap(enum op_gap gap)
 				     "Give --image-path a directory with the build that ran, or "
 				     "record again with it in place." },
 		[OP_GAP_GENERATED] = { "the code was generated at run time",
-				       "There is no remedy in this release; tgid:N tells the "
-				       "processes apart." },
+				       "Have its runtime write a perf map or a jitdump, or call "
+				       "libopagent." },
+		[OP_GAP_JVM] = { "the JVM did not name the code that it generated",
+				 "Run java with -agentpath:" OP_AGENT_DIR
+				 "/libjvmti_oprofile.so -XX:+PreserveFramePointer, or run `jcmd "
+				 "PID Compiler.perfmap` while you record." },
+		[OP_GAP_V8] = { "node did not name the code that it generated",
+				"Run node with --perf-basic-prof "
+				"--interpreted-frames-native-stack. --perf-prof adds code and "
+				"lines, but writes late: record until node ends." },
+		[OP_GAP_DOTNET] = { ".NET did not name the code that it generated",
+				    "Run it with DOTNET_PerfMapEnabled=1 and "
+				    "DOTNET_EnableWriteXorExecute=0." },
+		[OP_GAP_ERLANG] = { "Erlang did not name the code that it generated",
+				    "Run erl with +JPperf true." },
 		[OP_GAP_VDSO] = { "the vdso names only its entry points",
 				  "Its callers, in opreport -c, tell which call it was." },
 		[OP_GAP_UNMAPPED] = { "the address was in no known mapping",

@@ -81,6 +81,11 @@ struct op_error *op_image_symbols_line(struct op_image_symbols *symbols, uint64_
 {
 	struct op_debug_data *data;
 	*ret = (struct op_source_line){ 0 };
+	if (symbols->jit) {
+		struct op_jit_line line = op_jit_function_line(symbols->jit, address);
+		*ret = (struct op_source_line){ line.file, line.number };
+		return NULL;
+	}
 	OP_TRY(find_debug_data(symbols, &address, &data));
 	return data ? op_debug_line(data, address, ret) : NULL;
 }
@@ -97,6 +102,9 @@ struct op_error *op_image_symbols_scopes(struct op_image_symbols *symbols, uint6
 struct op_error *op_image_symbols_bytes(struct op_image_symbols *symbols, uint64_t address,
 					uint64_t size, struct op_buffer *out)
 {
+	const struct op_jit_function *jit = symbols->jit;
+	if (jit && jit->code && size <= jit->size && address - jit->start <= jit->size - size)
+		op_buffer_add(out, jit->code + (address - jit->start), size);
 	OP_TRY(op_image_symbols_seek_file(symbols));
 	const struct op_binary *file = symbols->files.code;
 	const struct op_module_section *in_module = op_module_section_at(&symbols->layout, address);

@@ -21,6 +21,8 @@ struct op_image_symbols {
 	struct op_buffer
 		kept_symbols; // The text that the names point into, where no ELF file has them.
 
+	const struct op_jit_function *jit; // In place of files; otherwise NULL.
+
 	const struct op_search *search;
 	bool has_sought_debug_data, has_warned_of_split;
 	struct op_debug_data *debug_data;
@@ -34,6 +36,11 @@ struct op_image_symbols {
 void op_image_symbols_release(struct op_image_symbols *symbols);
 /** Find a module's files and layout, unless that is done. Does nothing for other images. */
 struct op_error *op_image_symbols_seek_file(struct op_image_symbols *symbols);
+
+static inline bool op_image_symbols_have_lines(const struct op_image_symbols *symbols)
+{
+	return symbols->debug_data || (symbols->jit && symbols->jit->lines.size);
+}
 
 /** An address within the frame's instruction. False if no code of the file is there. */
 bool op_image_symbols_address(const struct op_image_symbols *symbols, struct op_frame frame,

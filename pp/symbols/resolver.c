@@ -168,6 +168,9 @@ static struct op_error *add_places(struct op_resolver *resolver, struct op_frame
 		.size = symbol ? symbol->end - symbol->address : 0,
 	};
 	uint64_t identity = symbol ? symbol->address - symbols->text_start : 0;
+	if (symbols->jit)
+		identity = resolver->naming.splits_compilations ? frame.image :
+								  op_hash_string(function.symbol);
 	struct op_scopes *scopes = &resolver->scopes;
 	scopes->count = 0;
 	if (symbol && resolver->naming.inlining == OP_INLINED_AS_FRAMES)

@@ -39,6 +39,7 @@ struct op_naming {
 	enum op_inlining inlining;
 	bool joins_clones; // All that two builds would pair up by name is one function, with no
 			   // suffix.
+	bool splits_compilations; // Otherwise JIT functions of one name are one.
 };
 
 struct op_resolver;

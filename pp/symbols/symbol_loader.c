@@ -224,6 +224,27 @@ static struct op_error *load_original(struct op_image_symbols *symbols,
 	return NULL;
 }
 
+static enum op_gap gap_of_generated(const struct op_jit_code *code)
+{
+	static const enum op_gap gaps[OP_RUNTIMES] = { OP_GAP_GENERATED, OP_GAP_JVM, OP_GAP_V8,
+						       OP_GAP_DOTNET, OP_GAP_ERLANG };
+	return gaps[code ? op_jit_code_runtime(code) : OP_RUNTIME_UNKNOWN];
+}
+
+static struct op_error *load_jit_function(struct op_image_symbols *symbols,
+					  const struct op_jit_function *function)
+{
+	struct op_symbol symbol = { .address = function->start,
+				    .end = function->start + function->size,
+				    .name = function->name,
+				    .is_sized = true };
+	symbols->jit = function;
+	symbols->text_start = function->start;
+	symbols->gap = OP_GAP_GENERATED;
+	OP_TRY_ALLOC(op_symbols_push(&symbols->symbols, symbol));
+	return NULL;
+}
+
 struct op_error *op_image_symbols_load(struct op_image_symbols *symbols,
 				       const struct op_search *search,
 				       const struct op_profile *profile, uint32_t index)
@@ -243,6 +264,8 @@ struct op_error *op_image_symbols_load(struct op_image_symbols *symbols,
 		OP_TRY_ALLOC(op_symbols_push(
 			&symbols->symbols,
 			(struct op_symbol){ .end = UINT64_MAX, .name = image->info.path }));
+	} else if (image->jit_function) {
+		OP_TRY(load_jit_function(symbols, image->jit_function));
 	} else if (kind == OP_IMAGE_MODULE) {
 		OP_TRY(load_module(symbols, search, image));
 	} else if (kind == OP_IMAGE_KERNEL) {
@@ -254,8 +277,9 @@ struct op_error *op_image_symbols_load(struct op_image_symbols *symbols,
 			       kind == OP_IMAGE_VDSO ? OP_GAP_VDSO :
 						       OP_GAP_NO_SYMBOL;
 	} else {
-		symbols->gap =
-			image->info.fault == OP_FAULT_UNMAPPED ? OP_GAP_UNMAPPED : OP_GAP_GENERATED;
+		symbols->gap = image->info.fault == OP_FAULT_UNMAPPED ?
+				       OP_GAP_UNMAPPED :
+				       gap_of_generated(image->jit_code);
 	}
 	op_symbols_finish(&symbols->symbols);
 	return NULL;
