@@ -38,6 +38,9 @@ AC_CHECK_LIB([bfd], [bfd_fdopenr], [AC_SUBST([BFD_LIBS], ["-lbfd -liberty"])],
 AC_CHECK_LIB([opcodes], [disassemble_free_target], [AC_SUBST([OPCODES_LIBS], [-lopcodes])],
 	     [AC_MSG_ERROR([libopcodes is missing; ./setup install gets it, or names its package])],
 	     [$BFD_LIBS])
+dnl The library itself is loaded only when a server is to be asked.
+AC_CHECK_HEADER([elfutils/debuginfod.h], [],
+		[AC_MSG_ERROR([libdebuginfod's header is missing; ./setup install gets it, or names its package])])
 AC_CHECK_TYPE([fprintf_styled_ftype], [],
 	      [AC_MSG_ERROR([dis-asm.h is missing or too old; install binutils 2.39 or later, with its headers])],
 	      [[#include <dis-asm.h>]])

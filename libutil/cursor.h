@@ -27,6 +27,15 @@ static inline const uint8_t *op_cursor_take(struct op_cursor *in, uint64_t size)
 	return in->data + in->pos - size;
 }
 
+/** A cursor over what is left of `in` after `offset` more bytes. It is empty after an overrun. */
+static inline struct op_cursor op_cursor_from(struct op_cursor in, uint64_t offset)
+{
+	op_cursor_take(&in, offset);
+	size_t size = op_cursor_left(&in);
+	const uint8_t *data = op_cursor_take(&in, size);
+	return (struct op_cursor){ .data = data, .size = data ? size : 0 };
+}
+
 /** Copy `size` bytes out, or zeros after an overrun. */
 static inline void op_cursor_copy(struct op_cursor *in, void *out, size_t size)
 {

@@ -66,6 +66,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/views.h \
 	%D%/symbols/binary.c %D%/symbols/binary.h \
 	%D%/symbols/clone_suffix.c %D%/symbols/clone_suffix.h \
+	%D%/symbols/companions.c %D%/symbols/companions.h \
 	%D%/symbols/compressed.c %D%/symbols/compressed.h \
 	%D%/symbols/data_symbols.c %D%/symbols/data_symbols.h \
 	%D%/symbols/debug_data.c %D%/symbols/debug_data.h \
@@ -75,21 +76,28 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/symbols/descriptors.c %D%/symbols/descriptors.h \
 	%D%/symbols/die_index.c %D%/symbols/die_index.h \
 	%D%/symbols/disassembler.c %D%/symbols/disassembler.h \
+	%D%/symbols/dwarf_parts.c %D%/symbols/dwarf_parts.h \
+	%D%/symbols/fetcher.c %D%/symbols/fetcher.h \
 	%D%/symbols/fit.c %D%/symbols/fit.h \
 	%D%/symbols/gap.c %D%/symbols/gap.h \
+	%D%/symbols/go_module.c %D%/symbols/go_module.h \
+	%D%/symbols/go_table.c %D%/symbols/go_table.h \
 	%D%/symbols/image_symbols.c %D%/symbols/image_symbols.h \
 	%D%/symbols/inline_data.c %D%/symbols/inline_data.h \
 	%D%/symbols/module_layout.c %D%/symbols/module_layout.h \
 	%D%/symbols/objdump_params.c %D%/symbols/objdump_params.h \
+	%D%/symbols/qualified_name.c %D%/symbols/qualified_name.h \
 	%D%/symbols/relocations.c %D%/symbols/relocations.h \
 	%D%/symbols/resolver.c %D%/symbols/resolver.h \
 	%D%/symbols/search.c %D%/symbols/search.h \
 	%D%/symbols/search_original.c %D%/symbols/search_original.h \
+	%D%/symbols/split_files.c %D%/symbols/split_files.h \
+	%D%/symbols/split_unit.c %D%/symbols/split_unit.h \
 	%D%/symbols/std_types.c %D%/symbols/std_types.h \
+	%D%/symbols/stubs.c %D%/symbols/stubs.h \
 	%D%/symbols/symbol_loader.c %D%/symbols/symbol_loader.h \
 	%D%/symbols/symbol_table.c %D%/symbols/symbol_table.h \
-	%D%/symbols/unwind_ranges.c %D%/symbols/unwind_ranges.h \
-	%D%/symbols/zstd_sections.c %D%/symbols/zstd_sections.h
+	%D%/symbols/unwind_ranges.c %D%/symbols/unwind_ranges.h
 
 bin_PROGRAMS += bin/opannotate
 bin_opannotate_SOURCES = \

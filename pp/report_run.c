@@ -25,6 +25,11 @@ static struct op_error *open_side(struct side *side, const struct op_report_opti
 {
 	struct op_subject *subject = &side->subject;
 	OP_TRY(op_subject_open(subject, &plan->request, words, notices));
+	// Callers, comparisons and chosen symbols may show an image that has few samples.
+	if (!(subject->profile.query.grouping & OP_BY_CALLERS) &&
+	    !plan->request.naming.joins_clones && !options->shared.included.list.count &&
+	    !options->shared.excluded.list.count)
+		OP_TRY(op_subject_fetch_only_above(subject, options->shared.threshold));
 	// The other views have a row for each symbol, and judge those.
 	if (plan->view == OP_VIEW_TREE || plan->view == OP_VIEW_STACKS)
 		OP_TRY(op_filter_samples(&subject->names, &subject->profile));
@@ -55,7 +60,8 @@ static struct op_error *warn_of_unseen_inlining(const struct op_view_input *inpu
 		struct op_image_symbols *symbols;
 		OP_TRY(op_resolve_image(input->resolver, image, &symbols));
 		total += group->amount.count;
-		if (!symbols->debug_data && symbols->symbols.count &&
+		if (!op_image_symbols_have_lines(symbols) &&
+		    !op_image_symbols_was_blamed(symbols) && symbols->symbols.count &&
 		    may_have_debug_data(&profile->images.items[image]))
 			unseen.items[op_profile_build(profile, image)] += group->amount.count;
 	}

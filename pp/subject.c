@@ -3,6 +3,7 @@
 #include "libutil/file.h"
 #include "pp/profile/caveats.h"
 #include "pp/profile/columns.h"
+#include "pp/profile/counter.h"
 #include "pp/profile/emptiness.h"
 #include "pp/profile/stack_filter.h"
 
@@ -24,6 +25,7 @@ static struct op_error *prepare_search(struct op_subject *subject,
 	search->root = subject->profile.query.root;
 	search->notices = notices;
 	search->is_verbose = options->is_verbose;
+	OP_TRY(op_fetcher_new(notices, &search->fetcher));
 	OP_VECTOR_FOR_EACH(dir, &options->image_paths.list)
 		OP_TRY(op_search_add_directory(search, *dir));
 	for (enum op_tag tag = OP_TAG_IMAGE; tag < OP_TAGS; tag++)
@@ -98,6 +100,7 @@ struct op_error *op_subject_open(struct op_subject *subject,
 
 	OP_TRY(prepare_search(subject, options, notices));
 	struct op_naming naming = request->naming;
+	subject->search.shows_inlining = naming.inlining != OP_INLINED_IN_PLACE;
 	naming.demangling = options->demangling;
 	OP_TRY(op_resolver_new(profile, &subject->search, naming, &subject->resolver));
 	OP_TRY(op_name_filter_init(&subject->names, subject->resolver, &options->included,
@@ -106,4 +109,26 @@ struct op_error *op_subject_open(struct op_subject *subject,
 		OP_TRY(op_filter_stacks(profile, subject->resolver, notices));
 	op_warn_of_idle_terms(profile, notices);
 	return op_profile_make_columns(profile, notices);
+}
+
+struct op_error *op_subject_fetch_only_above(struct op_subject *subject, double threshold)
+{
+	const struct op_profile *profile = &subject->profile;
+	size_t columns = profile->columns.count;
+	OP_SCOPED(op_u64s) totals = { 0 };
+	OP_SCOPED(op_u64s) counts = { 0 };
+	if (!subject->search.fetcher)
+		return NULL;
+	OP_TRY_ALLOC(op_u64s_extend(&totals, columns) &&
+		     op_u64s_extend(&counts, columns * profile->builds.count));
+	OP_VECTOR_FOR_EACH(group, &profile->groups) {
+		uint32_t build = op_profile_build(
+			profile, op_profile_frame(profile, group->key.stack).image);
+		totals.items[group->column] += group->amount.count;
+		counts.items[build * columns + group->column] += group->amount.count;
+	}
+	for (size_t build = 0; build < profile->builds.count; build++)
+		OP_TRY_ALLOC(op_reaches(&counts.items[build * columns], &totals, threshold) ||
+			     op_id_map_insert(&subject->search.unshown_builds, build));
+	return NULL;
 }

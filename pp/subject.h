@@ -28,3 +28,5 @@ struct op_error *op_subject_open(struct op_subject *subject,
 				 const struct op_subject_request *request,
 				 const struct op_strings *words, const struct op_notices *notices);
 void op_subject_release(struct op_subject *subject);
+/** Ask no server about images with less than this percentage of the samples in every column. */
+struct op_error *op_subject_fetch_only_above(struct op_subject *subject, double threshold);

@@ -7,6 +7,8 @@ builddir=$(realpath "${builddir:?}")
 export LSAN_OPTIONS=suppressions=$srcdir/tests/leaks.supp:print_suppressions=0
 export PATH=$builddir/bin:$builddir/tests:$PATH LC_ALL=C
 unset SUDO_UID SUDO_GID
+# No test may reach a server that it has not started.
+unset DEBUGINFOD_URLS
 
 readonly SKIPPED=77 NOBODY=65534
 # The frames below main() have names only where libc's debug file is installed.

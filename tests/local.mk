@@ -1,9 +1,12 @@
 black_box_tests = \
 	%D%/call_graphs.test \
 	%D%/comparison.test \
+	%D%/debug_data.test \
+	%D%/debuginfod.test \
 	%D%/images.test \
 	%D%/install.test \
 	%D%/jit.test \
+	%D%/languages.test \
 	%D%/opannotate.test \
 	%D%/oparchive.test \
 	%D%/opcontrol.test \
@@ -31,3 +34,4 @@ AM_TESTS_ENVIRONMENT = export builddir='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=T
 
 EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/exact_sessions.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
 	%D%/guest examples
+EXTRA_DIST += %D%/every_address.sh

@@ -45,36 +45,33 @@ static struct op_error *add_by_build_id(const struct job *job, const struct op_b
 		       NULL;
 }
 
-// The link's own path may be absolute, and so of no use in an archive. The build id serves.
-static struct op_error *add_shared_debug(const struct job *job)
+static struct op_error *add_split_file(const void *context, const char *path, const char *archived)
 {
-	const struct op_binary *file = op_richest_file(job->files);
-	struct op_shared_debug_link link = op_binary_shared_debug_link(file);
-	if (!link.build_id.size)
-		return NULL;
-	const char *path = job->image->info.path;
-	OP_AUTO_FREE char *real = realpath(file->path, NULL);
-	const char *near = real ? real : file->path;
-	char *places[] = {
-		op_debug_path_of(job->search->root, &link.build_id),
-		op_debug_path_of(NULL, &link.build_id),
-		op_format("%.*s%s", *link.path == '/' ? 0 : (int)(op_base_name(near) - near), near,
-			  link.path),
-		op_format("%.*s%s", (int)(op_base_name(path) - path), path, link.path),
-	};
+	const struct job *job = context;
+	OP_AUTO(op_binary) *file =
+		op_archive_has(job->archive, archived) ? NULL : op_binary_open(path);
+	return file ? add(job, strdup(archived), file, 0) : NULL;
+}
+
+// The paths in debug data may be absolute, and so of no use in an archive. Ids serve.
+static struct op_error *add_companions(const struct job *job, struct op_image_symbols *symbols)
+{
+	struct op_debug_owner owner = { job->search, job->image->info.path,
+					op_richest_file(job->files) };
 	OP_AUTO(op_binary) *shared = NULL;
-	for (size_t i = 0; i < OP_COUNT(places); i++) {
-		OP_AUTO(op_binary) *each = places[i] && !shared ? op_binary_open(places[i]) : NULL;
-		if (each && op_build_id_equal(&each->elf.build_id, &link.build_id))
-			shared = OP_TAKE(each);
-		free(places[i]);
-	}
-	if (!shared)
-		op_notify(job->archive->notices,
-			  "warning: %s, which holds part of the debug data of %s, could not be "
-			  "found.",
-			  link.path, path);
-	return add_by_build_id(job, shared);
+	struct op_error *err = op_find_shared_debug(&owner, &shared);
+	OP_TRY(op_image_symbols_blame(
+		symbols, owner.file,
+		op_error_within(err, "%s lacks inlined functions", owner.path)));
+	OP_TRY(add_by_build_id(job, shared));
+	// Split DWARF cannot do without this section, and other debug data need not be read.
+	if (!op_elf_has_section(&owner.file->elf, ".debug_addr") &&
+	    !op_elf_has_section(&owner.file->elf, ".zdebug_addr"))
+		return NULL;
+	OP_TRY(op_image_symbols_seek_debug_data(symbols));
+	return symbols->debug_data ?
+		       op_debug_visit_split_files(symbols->debug_data, add_split_file, job) :
+		       NULL;
 }
 
 // Beside the binary at `code_path`, if a report would find it there.
@@ -205,6 +202,8 @@ static struct op_error *add_image(struct job job, const struct op_profile *profi
 	OP_SCOPED(op_image_symbols) symbols = { 0 };
 	OP_TRY(op_image_symbols_load(&symbols, job.search, profile, image - profile->images.items));
 	OP_TRY(op_image_symbols_seek_file(&symbols));
+	if (!symbols.is_kernel)
+		op_search_server(job.search, image, &symbols.files);
 	job.files = &symbols.files;
 	if (kind != OP_IMAGE_FILE && kind != OP_IMAGE_VDSO && *image->info.store_name)
 		OP_TRY(add_kept_symbols(&job));
@@ -216,7 +215,7 @@ static struct op_error *add_image(struct job job, const struct op_profile *profi
 	       kind == OP_IMAGE_KERNEL	   ? add_kernel(&job) :
 	       kind == OP_IMAGE_MODULE	   ? add_module(&job) :
 					     add_program(&job));
-	return add_shared_debug(&job);
+	return add_companions(&job, &symbols);
 }
 
 // Of one path, the build that opgprof and opannotate would choose comes first, and gets the path.

@@ -100,6 +100,7 @@ struct op_error *op_archive_run(const struct op_archive_options *options,
 	struct op_subject_request request = {
 		.options = &options->shared,
 		.role = "session-dir",
+		.naming.inlining = OP_INLINED_AS_FRAMES, // As later reports may.
 		.query = { .grouping = OP_BY_EVENT | OP_BY_CALLERS,
 			   .image_rule = OP_MATCH_ANY_FRAME },
 		.omits_caveats = true,

@@ -8,6 +8,20 @@
 #include "libutil/map.h"
 #include "pp/symbols/compressed.h"
 
+#define MOST_TABLE_BYTES (1024 * OP_MIB)
+
+static bool is_cut(const struct op_binary *binary)
+{
+	Elf *elf = binary->elf.elf;
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_NOBITS &&
+		     header.sh_size > binary->id.size - OP_MIN(header.sh_offset, binary->id.size)))
+			return true;
+	return binary->elf.header.e_shoff && !elf_nextscn(elf, NULL);
+}
+
 static struct op_binary *take_file(const char *path, int taken)
 {
 	OP_AUTO_FD int fd = taken;
@@ -30,6 +44,7 @@ static struct op_binary *take_file(const char *path, int taken)
 			    op_elf_has_section(&binary->elf, ".zdebug_info");
 	binary->has_code =
 		!op_elf_any_section(&binary->elf, ".text", &header) || header.sh_type != SHT_NOBITS;
+	binary->is_cut = is_cut(binary);
 	return OP_TAKE(binary);
 }
 
@@ -43,6 +58,15 @@ struct op_binary *op_binary_open_module(const char *path)
 	struct op_binary *binary = op_binary_open(path);
 	OP_AUTO_FD int fd = binary ? -1 : op_open_regular(AT_FDCWD, path);
 	return fd < 0 ? binary : take_file(path, op_inflate_file(fd));
+}
+
+struct op_binary *op_binary_open_embedded(const struct op_binary *outer)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = op_elf_section(&outer->elf, ".gnu_debugdata", &header);
+	Elf_Data *data =
+		section && header.sh_size <= MOST_TABLE_BYTES ? elf_rawdata(section, NULL) : NULL;
+	return data ? take_file(outer->path, op_inflate_bytes(data->d_buf, data->d_size)) : NULL;
 }
 
 void op_binary_free(struct op_binary *binary)
@@ -141,7 +165,6 @@ static bool open_bfd(struct op_binary *binary)
 	bfd *opened = fd < 0 ? NULL : bfd_fdopenr(binary->path, NULL, fd);
 	if (!opened)
 		return false;
-	opened->flags |= BFD_DECOMPRESS;
 	if (bfd_check_format(opened, bfd_object))
 		binary->bfd = opened;
 	else
@@ -149,19 +172,30 @@ static bool open_bfd(struct op_binary *binary)
 	return binary->bfd;
 }
 
-// The count, with *ret ending in NULL; or -1 when out of memory.
+// The count; or -1 if the table is damaged. *ret ends in NULL, or is NULL when out of memory.
 static long read_table(bfd *file, bool is_dynamic, asymbol ***ret)
 {
 	long bytes = is_dynamic ? bfd_get_dynamic_symtab_upper_bound(file) :
 				  bfd_get_symtab_upper_bound(file);
+	bool is_absent = bytes < 0 && bfd_get_error() == bfd_error_invalid_operation;
 	*ret = calloc(1, OP_MAX(bytes, 0) + sizeof(asymbol *));
 	if (!*ret || bytes <= 0)
-		return *ret ? 0 : -1;
+		return !bytes || is_absent ? 0 : -1;
 	long count = is_dynamic ? bfd_canonicalize_dynamic_symtab(file, *ret) :
 				  bfd_canonicalize_symtab(file, *ret);
-	count = OP_MAX(count, 0);
-	(*ret)[count] = NULL;
+	(*ret)[OP_MAX(count, 0)] = NULL;
 	return count;
+}
+
+// BFD reads a table whole, and takes several times its size.
+static bool has_huge_table(const struct op_binary *binary)
+{
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf.elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_size > MOST_TABLE_BYTES &&
+		    header.sh_type != SHT_PROGBITS && header.sh_type != SHT_NOBITS)
+			return true;
+	return false;
 }
 
 // BFD keeps the sizes of ELF symbols to itself.
@@ -219,7 +253,10 @@ static bool add_symbol(const asymbol *symbol, const struct op_u64_map *sizes,
 
 struct op_error *op_binary_read(struct op_binary *binary)
 {
-	if (!open_bfd(binary))
+	if (!binary->is_cut && has_huge_table(binary))
+		return op_error_new(EFBIG, "%s has a table of over 1 GB, and is not read",
+				    binary->path);
+	if (has_huge_table(binary) || !open_bfd(binary))
 		return op_error_new(ENOEXEC, "%s is not in a usable binary format", binary->path);
 	if (!binary->symbols)
 		binary->symbol_count = read_table(binary->bfd, false, &binary->symbols);
@@ -232,11 +269,12 @@ struct op_error *op_binary_add_symbols(struct op_binary *binary, bool ignores_si
 {
 	OP_TRY(op_binary_read(binary));
 	OP_SCOPED(op_u64_map) sizes = { 0 };
-	long count = binary->symbol_count;
+	long count = OP_MAX(binary->symbol_count, 0);
 	long dynamic_count = read_table(binary->bfd, true, &binary->dynamic_symbols);
-	OP_TRY_ALLOC(dynamic_count >= 0 && (ignores_sizes || read_sizes(&binary->elf, &sizes)));
+	OP_TRY_ALLOC(binary->dynamic_symbols &&
+		     (ignores_sizes || read_sizes(&binary->elf, &sizes)));
 	long stub_count =
-		dynamic_count ?
+		dynamic_count > 0 && binary->has_code ?
 			bfd_get_synthetic_symtab(binary->bfd, count, binary->symbols, dynamic_count,
 						 binary->dynamic_symbols, &binary->stubs) :
 			0;
@@ -246,6 +284,9 @@ struct op_error *op_binary_add_symbols(struct op_binary *binary, bool ignores_si
 		OP_TRY_ALLOC(add_symbol(binary->dynamic_symbols[i], &sizes, symbols));
 	for (long i = 0; i < stub_count; i++)
 		OP_TRY_ALLOC(add_symbol(&binary->stubs[i], &sizes, symbols));
+	if (binary->symbol_count < 0 || dynamic_count < 0)
+		return op_error_new(EBADMSG, "a symbol table of %s is damaged, and gives no names",
+				    binary->path);
 	return NULL;
 }
 

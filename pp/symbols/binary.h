@@ -16,18 +16,22 @@ struct op_binary {
 	struct op_elf elf;
 	bool has_code; // A separate debug file has none.
 	bool has_lines;
+	bool is_cut;	       // Its section headers, or a section, lie past its end.
+	bool was_blamed;       // A warning has said that it is damaged, and one is enough.
 	uint64_t symbol_bytes; // The size of its full symbol table.
 
 	// Opened when first needed.
 	struct bfd *bfd;
 	struct bfd_symbol **symbols, **dynamic_symbols, *stubs;
-	long symbol_count;
+	long symbol_count; // -1 if that table is damaged.
 };
 
 /** NULL, with errno, if it cannot be opened; ENOEXEC if it is not ELF. */
 struct op_binary *op_binary_open(const char *path);
 /** The same for a module, which may be compressed. */
 struct op_binary *op_binary_open_module(const char *path);
+/** The file of symbols that is compressed into .gnu_debugdata. NULL if that is damaged. */
+struct op_binary *op_binary_open_embedded(const struct op_binary *outer);
 void op_binary_free(struct op_binary *binary); // Accepts NULL.
 OP_DEFINE_AUTO(op_binary)
 
@@ -50,7 +54,7 @@ char *op_binary_soname(const struct op_binary *binary);
 
 /** Make `bfd` and `symbols` ready. */
 struct op_error *op_binary_read(struct op_binary *binary);
-/** Add its code symbols and PLT stubs. Their names last as long as it does. */
+/** Add its code symbols and PLT stubs, whose names last as long as it does: on an error, some. */
 struct op_error *op_binary_add_symbols(struct op_binary *binary, bool ignores_sizes,
 				       struct op_symbols *symbols);
 /** The address of a symbol that op_binary_add_symbols() has read. */

@@ -2,7 +2,7 @@
 // over ten times as slow, and fails on the debug data that dwz has moved to a shared file.
 #pragma once
 
-#include "pp/symbols/binary.h"
+#include "pp/symbols/companions.h"
 
 struct op_source_line {
 	const char *file; // NULL if unknown. It lasts as long as the debug data.
@@ -19,10 +19,16 @@ OP_DEFINE_VECTOR(op_scopes, struct op_scope_at)
 
 struct op_debug_data;
 
-/** `root`, if not NULL, is tried first for a file that the data shares with others. */
-struct op_error *op_debug_data_open(const struct op_binary *binary, const char *root,
-				    struct op_debug_data **ret);
+/** Leaves *ret NULL if it cannot be read. All that is amiss, now or later, costs one warning. */
+struct op_error *op_debug_data_open(struct op_debug_owner owner, struct op_debug_data **ret);
 void op_debug_data_free(struct op_debug_data *data); // Accepts NULL.
+
+/** Gets a .dwo or .dwp file, and the path that it has in an archive. */
+typedef struct op_error *op_split_file_visitor(const void *context, const char *path,
+					       const char *archived);
+/** Visit the file of each unit of split DWARF. */
+struct op_error *op_debug_visit_split_files(struct op_debug_data *data,
+					    op_split_file_visitor *visit, const void *context);
 
 /** The address that the data gives to a module's section. False if it has no such section. */
 bool op_debug_section_address(const struct op_debug_data *data, const char *name, uint64_t *ret);
@@ -31,5 +37,3 @@ struct op_error *op_debug_line(struct op_debug_data *data, uint64_t address,
 /** Replace `scopes` by the inlined functions, innermost first, and then the real one. */
 struct op_error *op_debug_scopes(struct op_debug_data *data, uint64_t address,
 				 struct op_scopes *scopes);
-/** A .dwo file that op_debug_scopes() needed and could not read, or NULL. */
-const char *op_debug_missing_split(const struct op_debug_data *data);

@@ -12,12 +12,11 @@ void op_die_index_release(struct op_die_index *index)
 bool op_die_index_add(struct op_die_index *index, Dwarf_Die *die, uint32_t outer)
 {
 	size_t before = index->ranges.count;
-	Dwarf_Addr base, start, end;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (start >= LEAST_ADDRESS && start < end &&
-		    !op_die_ranges_push(
-			    &index->ranges,
-			    (struct op_die_range){ start, end, .die = index->dies.count }))
+	for (struct op_range_walk walk = { 0 }; op_next_range(index->split, die, &walk);)
+		if (walk.start >= LEAST_ADDRESS && walk.start < walk.end &&
+		    !op_die_ranges_push(&index->ranges,
+					(struct op_die_range){ walk.start, walk.end,
+							       .die = index->dies.count }))
 			return false;
 	return index->ranges.count == before ||
 	       op_indexed_dies_push(&index->dies, (struct op_indexed_die){ *die, outer });

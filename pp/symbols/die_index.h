@@ -1,9 +1,8 @@
 // Finds the DWARF entry whose code holds an address. libdw's own search walks the unit each time.
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include "libutil/vector.h"
+#include "pp/symbols/split_unit.h"
 
 struct op_indexed_die {
 	Dwarf_Die die;
@@ -20,6 +19,7 @@ OP_DEFINE_VECTOR(op_die_ranges, struct op_die_range)
 
 /** A zeroed one is empty. */
 struct op_die_index {
+	const struct op_split_unit *split; // That the entries are in; or NULL.
 	struct op_indexed_dies dies;
 	struct op_die_ranges ranges;
 };

@@ -5,8 +5,8 @@ struct op_cause op_cause_of_gap(enum op_gap gap)
 	static const struct op_cause causes[OP_GAPS] = {
 		[OP_NAMED] = { "named", NULL },
 		[OP_GAP_NO_SYMBOL] = { "no symbol covers the address: the binary is stripped",
-				       "Install its debug package, or give --image-path a "
-				       "directory with the unstripped build." },
+				       "Install its debug package, set DEBUGINFOD_URLS, or give "
+				       "--image-path a directory with the unstripped build." },
 		[OP_GAP_NO_FILE] = { "the binary is missing, unreadable or not ELF",
 				     "Give --image-path a directory with the build that ran, or "
 				     "record again with it in place." },

@@ -8,6 +8,7 @@ void op_image_symbols_release(struct op_image_symbols *symbols)
 	op_symbols_release(&symbols->symbols);
 	op_found_files_release(&symbols->files);
 	op_buffer_release(&symbols->kept_symbols);
+	op_strings_release(&symbols->stub_names);
 	op_module_layout_release(&symbols->layout);
 }
 
@@ -20,6 +21,45 @@ struct op_error *op_image_symbols_seek_file(struct op_image_symbols *symbols)
 	return symbols->files.code ?
 		       op_module_lay_out(symbols->files.code, &symbols->symbols, &symbols->layout) :
 		       NULL;
+}
+
+struct op_error *op_image_symbols_blame(const struct op_image_symbols *symbols,
+					struct op_binary *file, struct op_error *err)
+{
+	if (!err || err == &op_out_of_memory)
+		return err;
+	op_notify_error(file->was_blamed ? NULL : symbols->search->notices, err);
+	file->was_blamed = true;
+	return NULL;
+}
+
+struct op_error *op_image_symbols_seek_debug_data(struct op_image_symbols *symbols)
+{
+	if (symbols->has_sought_debug_data)
+		return NULL;
+	symbols->has_sought_debug_data = true;
+	OP_TRY(op_image_symbols_seek_file(symbols));
+	// The kernel's file is a gigabyte, and a session has no lack of its names.
+	if (!symbols->is_kernel)
+		op_search_server(symbols->search, symbols->image, &symbols->files);
+	struct op_binary *file = op_richest_file(&symbols->files);
+	if (!file || !file->has_lines)
+		return NULL;
+	return op_debug_data_open(
+		(struct op_debug_owner){ symbols->search, symbols->image->info.path, file },
+		&symbols->debug_data);
+}
+
+struct op_error *op_image_symbols_seek_go(struct op_image_symbols *symbols)
+{
+	struct op_binary *code = symbols->files.code;
+	if (symbols->has_sought_go || !code)
+		return NULL;
+	symbols->has_sought_go = true;
+	return op_image_symbols_blame(symbols, code,
+				      op_error_within(op_go_module_find(code, &symbols->go),
+						      "%s lacks names or lines",
+						      symbols->image->info.path));
 }
 
 bool op_image_symbols_address(const struct op_image_symbols *symbols, struct op_frame frame,
@@ -56,14 +96,7 @@ uint64_t op_image_symbols_vma(const struct op_image_symbols *symbols, uint64_t a
 static struct op_error *find_debug_data(struct op_image_symbols *symbols, uint64_t *address,
 					struct op_debug_data **ret)
 {
-	OP_TRY(op_image_symbols_seek_file(symbols));
-	const struct op_binary *file = op_richest_file(&symbols->files);
-	if (file && file->has_lines && !symbols->has_sought_debug_data) {
-		symbols->has_sought_debug_data = true;
-		op_notify_error(
-			symbols->search->notices,
-			op_debug_data_open(file, symbols->search->root, &symbols->debug_data));
-	}
+	OP_TRY(op_image_symbols_seek_debug_data(symbols));
 	*ret = symbols->debug_data;
 	if (!symbols->module || !*ret)
 		return NULL;
@@ -87,7 +120,13 @@ struct op_error *op_image_symbols_line(struct op_image_symbols *symbols, uint64_
 		return NULL;
 	}
 	OP_TRY(find_debug_data(symbols, &address, &data));
-	return data ? op_debug_line(data, address, ret) : NULL;
+	if (data)
+		OP_TRY(op_debug_line(data, address, ret));
+	if (ret->file)
+		return NULL;
+	OP_TRY(op_image_symbols_seek_go(symbols));
+	*ret = op_go_line(&symbols->go, address);
+	return NULL;
 }
 
 struct op_error *op_image_symbols_scopes(struct op_image_symbols *symbols, uint64_t address,
@@ -96,7 +135,12 @@ struct op_error *op_image_symbols_scopes(struct op_image_symbols *symbols, uint6
 	struct op_debug_data *data;
 	scopes->count = 0;
 	OP_TRY(find_debug_data(symbols, &address, &data));
-	return data ? op_debug_scopes(data, address, scopes) : NULL;
+	if (data)
+		OP_TRY(op_debug_scopes(data, address, scopes));
+	if (scopes->count)
+		return NULL;
+	OP_TRY(op_image_symbols_seek_go(symbols));
+	return op_go_scopes(&symbols->go, address, scopes);
 }
 
 struct op_error *op_image_symbols_bytes(struct op_image_symbols *symbols, uint64_t address,

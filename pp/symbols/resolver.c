@@ -129,26 +129,6 @@ static uint64_t hash_declaration(const struct op_scope_at *scope)
 	       op_hash_string(scope->name);
 }
 
-// Fills resolver->scopes.
-static struct op_error *find_scopes(struct op_resolver *resolver, struct op_image_symbols *symbols,
-				    uint64_t address)
-{
-	OP_TRY(op_image_symbols_scopes(symbols, address, &resolver->scopes));
-	const char *missing =
-		symbols->debug_data ? op_debug_missing_split(symbols->debug_data) : NULL;
-	if (!missing || symbols->has_warned_of_split)
-		return NULL;
-	symbols->has_warned_of_split = true;
-	op_notify(
-		resolver->search->notices,
-		"warning: --inline misses functions in %s, as split debug data such as %s is "
-		"missing or of another build. "
-		"Put the .dwo files where the compiler wrote them, or build without -gsplit-dwarf.",
-		resolver->profile->images.items[symbols - resolver->images.items].info.path,
-		missing);
-	return NULL;
-}
-
 // Adds the frame's places, the innermost last.
 static struct op_error *add_places(struct op_resolver *resolver, struct op_frame frame)
 {
@@ -174,7 +154,7 @@ static struct op_error *add_places(struct op_resolver *resolver, struct op_frame
 	struct op_scopes *scopes = &resolver->scopes;
 	scopes->count = 0;
 	if (symbol && resolver->naming.inlining == OP_INLINED_AS_FRAMES)
-		OP_TRY(find_scopes(resolver, symbols, address));
+		OP_TRY(op_image_symbols_scopes(symbols, address, scopes));
 	size_t left = scopes->count;
 	if (left && scopes->items[--left].name &&
 	    strcmp(scopes->items[left].name, function.symbol) == 0)
@@ -262,7 +242,7 @@ static struct op_error *locate(struct op_resolver *resolver, struct op_image_sym
 {
 	struct op_scopes *scopes = &resolver->scopes;
 	if (is_at_call)
-		OP_TRY(find_scopes(resolver, symbols, address));
+		OP_TRY(op_image_symbols_scopes(symbols, address, scopes));
 	if (!is_at_call || scopes->count < 2)
 		return op_image_symbols_line(symbols, address, ret);
 	*ret = scopes->items[scopes->count - 2].called_from;

@@ -8,6 +8,9 @@
 #include "libop/vmlinux.h"
 #include "libutil/file.h"
 
+// A debug link vouches for a file by a sum of all its bytes, which takes a second for each GB.
+#define MOST_LINKED_BYTES (16 * 1024 * (uint64_t)OP_MIB)
+
 struct op_error *op_search_add_directory(struct op_search *search, const char *dir)
 {
 	OP_AUTO_FREE char *rooted = op_format("%s%s", search->root ? search->root : "", dir);
@@ -38,12 +41,15 @@ void op_search_release(struct op_search *search)
 {
 	op_strings_release(&search->files);
 	op_strings_release(&search->operands);
+	op_fetcher_free(OP_TAKE(search->fetcher));
+	op_id_map_release(&search->unshown_builds);
 }
 
 void op_found_files_release(struct op_found_files *found)
 {
 	op_binary_free(OP_TAKE(found->code));
 	op_binary_free(OP_TAKE(found->debug));
+	op_binary_free(OP_TAKE(found->lesser));
 }
 
 static bool is_richer(const struct op_binary *a, const struct op_binary *b)
@@ -53,7 +59,7 @@ static bool is_richer(const struct op_binary *a, const struct op_binary *b)
 
 static void offer_debug(struct op_found_files *found, struct op_binary **binary)
 {
-	if (is_richer(*binary, op_richest_file(found)) &&
+	if (!(*binary)->is_cut && is_richer(*binary, op_richest_file(found)) &&
 	    op_binary_same_code(found->code, *binary)) {
 		op_binary_free(found->debug);
 		found->debug = OP_TAKE(*binary);
@@ -100,9 +106,34 @@ static struct op_error *add_link_places(const struct op_debug_link *link, const 
 	return NULL;
 }
 
+// Whether `binary`, which is NULL if the file at `path` did not open, is worth a warning.
+static bool is_there(const char *path, const struct op_binary *binary)
+{
+	return binary || access(path, F_OK) == 0;
+}
+
+static void warn_of_refused(const struct op_search *search, const char *refused, const char *path,
+			    struct op_found_files *found)
+{
+	found->code->was_blamed = true;
+	OP_AUTO(op_binary) *binary = op_binary_open(refused);
+	const char *fault = !binary && errno == EACCES		? "may not be read" :
+			    !binary || binary->is_cut		? "is damaged or cut short" :
+			    binary->id.size > MOST_LINKED_BYTES ? "is over the limit of 16 GB" :
+								  NULL;
+	if (fault)
+		op_notify(search->notices, "warning: the debug file %s %s, and is not used for %s.",
+			  refused, fault, path);
+	else
+		op_notify(search->notices,
+			  "warning: the debug file %s is of another build than the profiled %s, "
+			  "or was changed since, and is not used.",
+			  refused, path);
+}
+
 static struct op_error *offer_linked(const struct op_search *search,
 				     const struct op_profile_image *image,
-				     struct op_found_files *found)
+				     struct op_found_files *found, char **refused)
 {
 	const struct op_image_info *info = &image->info;
 	struct op_debug_link link = op_elf_debug_link(&found->code->elf);
@@ -120,21 +151,16 @@ static struct op_error *offer_linked(const struct op_search *search,
 		if (strcmp(op_base_name(*file), link.name) == 0)
 			OP_TRY_ALLOC(op_strings_add(&places, *file));
 
-	const char *refused = NULL;
 	OP_VECTOR_FOR_EACH(place, &places.list) {
 		OP_AUTO(op_binary) *binary = op_binary_open(*place);
-		if (binary &&
+		if (binary && binary->id.size <= MOST_LINKED_BYTES &&
 		    op_debug_link_matches(&link, &found->code->elf.build_id, binary->fd)) {
+			OP_TRY_ALLOC(op_set_string(refused, binary->is_cut ? *place : NULL));
 			offer_debug(found, &binary);
 			return NULL;
 		}
-		refused = binary ? *place : refused;
+		OP_TRY_ALLOC(!is_there(*place, binary) || op_set_string(refused, *place));
 	}
-	if (refused)
-		op_notify(search->notices,
-			  "warning: the debug file %s is of another build than the profiled %s, "
-			  "and is not used.",
-			  refused, info->path);
 	return NULL;
 }
 
@@ -148,16 +174,82 @@ static struct op_error *offer_packaged(const char *root, struct op_build_id buil
 	return NULL;
 }
 
+struct op_error *op_search_add_build_places(const struct op_search *search,
+					    const struct op_build_id *build_id,
+					    struct op_strings *places)
+{
+	if (!build_id->size)
+		return NULL;
+	OP_AUTO_FREE char *rooted = op_debug_path_of(search->root, build_id);
+	OP_AUTO_FREE char *packaged = op_debug_path_of(NULL, build_id);
+	OP_TRY_ALLOC(rooted && packaged && (!search->root || op_strings_add(places, rooted)) &&
+		     op_strings_add(places, packaged));
+	const char *tail = packaged + strlen(OP_DEBUG_ROOT "/.build-id");
+	OP_VECTOR_FOR_EACH(file, &search->files.list)
+		OP_TRY_ALLOC(!op_ends_with(*file, tail) || op_strings_add(places, *file));
+	return NULL;
+}
+
+static struct op_error *offer_by_build_id(const struct op_search *search,
+					  struct op_found_files *found, char **refused)
+{
+	const struct op_build_id *id = &found->code->elf.build_id;
+	OP_SCOPED(op_strings) places = { 0 };
+	OP_TRY(op_search_add_build_places(search, id, &places));
+	OP_VECTOR_FOR_EACH(place, &places.list) {
+		OP_AUTO(op_binary) *binary = op_binary_open(*place);
+		if (binary && !binary->is_cut && op_build_id_equal(id, &binary->elf.build_id) &&
+		    op_binary_same_code(found->code, binary))
+			offer_debug(found, &binary);
+		else if (is_there(*place, binary))
+			OP_TRY_ALLOC(op_set_string(refused, *place));
+	}
+	return NULL;
+}
+
 struct op_error *op_search_debug_file(const struct op_search *search,
 				      const struct op_profile_image *image,
 				      struct op_found_files *found)
 {
-	if (search->root)
-		OP_TRY(offer_packaged(search->root, found->code->elf.build_id, found));
-	OP_TRY(offer_packaged(NULL, found->code->elf.build_id, found));
-	return found->code->has_lines || (found->debug && found->debug->has_lines) ?
-		       NULL :
-		       offer_linked(search, image, found);
+	const char *path = image->info.path;
+	OP_AUTO_FREE char *refused = NULL;
+	OP_AUTO_FREE char *usual_name = op_format("%s" OP_DEBUG_SUFFIX, op_base_name(path));
+	OP_TRY_ALLOC(usual_name);
+	OP_TRY(offer_by_build_id(search, found, &refused));
+	if (!op_richest_file(found)->has_lines)
+		OP_TRY(offer_linked(search, image, found, &refused));
+	if (!op_richest_file(found)->has_lines && found->code->elf.build_id.size)
+		offer_named(search, found,
+			    &(struct op_image_info){ .build_id = found->code->elf.build_id },
+			    usual_name);
+	// Damage to the binary itself makes the right file look wrong, and gets its own warning.
+	if (refused && !op_richest_file(found)->has_lines && !found->code->is_cut)
+		warn_of_refused(search, refused, path, found);
+	return NULL;
+}
+
+static struct op_fetcher *fetcher_for(const struct op_search *search,
+				      const struct op_profile_image *image)
+{
+	return op_id_map_find(&search->unshown_builds, image->build) ? NULL : search->fetcher;
+}
+
+void op_search_server(const struct op_search *search, const struct op_profile_image *image,
+		      struct op_found_files *found)
+{
+	if (!found->code || op_richest_file(found)->has_lines || found->has_asked_server)
+		return;
+	found->has_asked_server = true;
+	OP_AUTO(op_binary) *binary = op_fetch(fetcher_for(search, image), OP_FETCH_DEBUG_DATA,
+					      &found->code->elf.build_id, image->info.path);
+	if (binary && !op_binary_same_code(found->code, binary))
+		warn_of_refused(search, binary->path, image->info.path, found);
+	else if (binary && is_richer(binary, op_richest_file(found))) {
+		// Names may point into the old one.
+		if (found->debug)
+			found->lesser = found->debug;
+		found->debug = OP_TAKE(binary);
+	}
 }
 
 static void warn_of_missing(const struct op_search *search, const struct op_image_info *info,
@@ -213,6 +305,9 @@ struct op_error *op_search_image(const struct op_search *search,
 		offer(found, info, archived);
 	}
 	offer_named(search, found, info, op_base_name(info->path));
+	if (!found->code)
+		found->code = op_fetch(fetcher_for(search, image), OP_FETCH_EXECUTABLE,
+				       &info->build_id, info->path);
 	if (found->code)
 		return op_search_debug_file(search, image, found);
 	if (info->kind == OP_IMAGE_FILE)

@@ -8,22 +8,61 @@
 #include "pp/symbols/descriptors.h"
 #include "pp/symbols/fit.h"
 #include "pp/symbols/search_original.h"
+#include "pp/symbols/stubs.h"
 
 #define KEPT_SYMBOLS_LIMIT (256 * OP_MIB)
 
 static struct op_error *add_from_files(struct op_image_symbols *symbols, bool ignores_sizes)
 {
-	struct op_binary *binaries[] = { symbols->files.code, symbols->files.debug };
-	for (size_t i = 0; i < OP_COUNT(binaries); i++) {
-		struct op_error *err = binaries[i] ?
-					       op_binary_add_symbols(binaries[i], ignores_sizes,
-								     &symbols->symbols) :
-					       NULL;
-		if (err && err->code == ENOMEM)
-			return err;
-		op_notify_error(symbols->search->notices, err);
-	}
+	const struct op_found_files *files = &symbols->files;
+	struct op_binary *binaries[] = { files->code, files->debug, files->lesser };
+	for (size_t i = 0; i < OP_COUNT(binaries); i++)
+		if (binaries[i])
+			OP_TRY(op_image_symbols_blame(symbols, binaries[i],
+						      op_binary_add_symbols(binaries[i],
+									    ignores_sizes,
+									    &symbols->symbols)));
 	return NULL;
+}
+
+// MiniDebugInfo has the functions that the dynamic symbols lack.
+static struct op_error *seek_embedded(struct op_image_symbols *symbols)
+{
+	struct op_found_files *files = &symbols->files;
+	if (files->debug || !op_elf_has_section(&files->code->elf, ".gnu_debugdata"))
+		return NULL;
+	OP_AUTO(op_binary) *embedded = op_binary_open_embedded(files->code);
+	if (embedded && !embedded->is_cut && op_binary_same_code(files->code, embedded)) {
+		files->lesser = OP_TAKE(embedded);
+		return NULL;
+	}
+	return op_image_symbols_blame(
+		symbols, files->code,
+		op_error_new(EBADMSG, "%s lacks some names: its section .gnu_debugdata is damaged",
+			     symbols->image->info.path));
+}
+
+static struct op_error *load_program(struct op_image_symbols *symbols)
+{
+	struct op_found_files *files = &symbols->files;
+	OP_TRY(op_search_image(symbols->search, symbols->image, files));
+	if (!files->code)
+		return NULL;
+	if (!op_richest_file(files)->symbol_bytes)
+		OP_TRY(seek_embedded(symbols));
+	if (!op_richest_file(files)->symbol_bytes && !files->lesser)
+		op_search_server(symbols->search, symbols->image, files);
+	OP_TRY(add_from_files(symbols, false));
+	if (files->code->is_cut)
+		OP_TRY(op_image_symbols_blame(symbols, files->code,
+					      op_error_new(EBADMSG, "%s is damaged or cut short",
+							   symbols->image->info.path)));
+	if (!op_richest_file(files)->symbol_bytes) {
+		OP_TRY(op_image_symbols_seek_go(symbols));
+		OP_TRY(op_go_add_symbols(&symbols->go, &symbols->symbols));
+	}
+	op_symbols_finish(&symbols->symbols);
+	return op_name_stubs(files->code, &symbols->symbols, &symbols->stub_names);
 }
 
 // Each line is "offset type name", or "offset -" where code ends.
@@ -253,6 +292,7 @@ struct op_error *op_image_symbols_load(struct op_image_symbols *symbols,
 	enum op_image_kind kind = image->info.kind;
 	symbols->is_loaded = true;
 	symbols->search = search;
+	symbols->image = image;
 	symbols->is_kernel = op_image_is_kernel(kind) || op_image_is_interrupt(&image->info);
 	symbols->has_file_offsets = (kind == OP_IMAGE_FILE || kind == OP_IMAGE_VDSO) &&
 				    image->origin != OP_FROM_ORIGINALS_JIT;
@@ -271,11 +311,11 @@ struct op_error *op_image_symbols_load(struct op_image_symbols *symbols,
 	} else if (kind == OP_IMAGE_KERNEL) {
 		OP_TRY(load_kernel(symbols, search, image));
 	} else if (kind == OP_IMAGE_FILE || kind == OP_IMAGE_VDSO) {
-		OP_TRY(op_search_image(search, image, &symbols->files));
-		OP_TRY(add_from_files(symbols, false));
+		OP_TRY(load_program(symbols));
 		symbols->gap = !symbols->files.code  ? OP_GAP_NO_FILE :
 			       kind == OP_IMAGE_VDSO ? OP_GAP_VDSO :
 						       OP_GAP_NO_SYMBOL;
+		return NULL;
 	} else {
 		symbols->gap = image->info.fault == OP_FAULT_UNMAPPED ?
 				       OP_GAP_UNMAPPED :

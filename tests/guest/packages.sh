@@ -69,6 +69,8 @@ fetch_sysroot() {
 	echo "fetching a user space for $1" >&2
 	[ "$1" = amd64 ] || mapfile -t packages < <(with_dependencies "$1" "${packages[@]}" libc6-dev \
 		binutils-dev libiberty-dev libpopt-dev libdw-dev zlib1g-dev libarchive-dev libzstd-dev)
+	# Only its header is needed, and none of the many libraries that it depends on.
+	[ "$1" = amd64 ] || packages+=(libdebuginfod-dev)
 	unpack "$1" "$root" "${packages[@]}"
 	while IFS= read -r -d '' link; do
 		ln -sfnr "$root$(readlink "$link")" "$link"
