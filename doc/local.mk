@@ -10,4 +10,5 @@ dist_doc_DATA = \
 	%D%/sampling.md \
 	%D%/session-format.md \
 	%D%/sessions.md \
+	%D%/symbols.md \
 	%D%/testing.md
