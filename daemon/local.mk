@@ -72,10 +72,12 @@ bin_oprofiled_SOURCES = \
 bin_oprofiled_LDADD = $(daemon_libs)
 
 unit_tests += \
+	%D%/jit/formats_test \
 	%D%/process/process_table_test \
 	%D%/source/driver_stream_test \
 	%D%/source/kernel_stack_test \
 	%D%/unwind/unwinder_test
+%C%_jit_formats_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_process_process_table_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_source_driver_stream_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_source_kernel_stack_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)

@@ -118,11 +118,13 @@ bin_opgprof_SOURCES = %D%/opgprof.c
 bin_opgprof_LDADD = $(pp_libs)
 
 unit_tests += \
+	%D%/jit/jit_code_test \
 	%D%/profile/profile_test \
 	%D%/symbols/demangle_test \
 	%D%/symbols/disassembler_test \
 	%D%/symbols/objdump_params_test \
 	%D%/symbols/symbol_table_test
+%C%_jit_jit_code_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
 %C%_profile_profile_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
 %C%_symbols_demangle_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
 %C%_symbols_disassembler_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
