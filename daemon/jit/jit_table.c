@@ -1,6 +1,5 @@
 #include "daemon/jit/jit_table.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <poll.h>
 
@@ -67,14 +66,18 @@ static enum op_runtime runtime_of(const char *path)
 		{ "libjvm.so", OP_RUNTIME_JVM },
 		{ "node", OP_RUNTIME_V8 },
 		{ "nodejs", OP_RUNTIME_V8 },
-		{ "libnode.so*", OP_RUNTIME_V8 },
+		{ "libnode.so", OP_RUNTIME_V8 },
 		{ "libcoreclr.so", OP_RUNTIME_DOTNET },
 		{ "beam.smp", OP_RUNTIME_ERLANG },
 	};
 	const char *name = op_base_name(path);
-	for (size_t i = 0; i < OP_COUNT(runtimes); i++)
-		if (*name == *runtimes[i].file && fnmatch(runtimes[i].file, name, 0) == 0)
+	for (size_t i = 0; i < OP_COUNT(runtimes); i++) {
+		size_t length = strlen(runtimes[i].file);
+		// A version may follow.
+		if (strncmp(name, runtimes[i].file, length) == 0 &&
+		    !name[length + strspn(name + length, ".-0123456789")])
 			return runtimes[i].runtime;
+	}
 	return OP_RUNTIME_UNKNOWN;
 }
 
@@ -315,13 +318,14 @@ bool op_jit_table_find(struct op_jit_table *table, const struct op_task *task, u
 	const struct op_mapping *mapping = &region->binding->mapping;
 	if (table->options.source->is_replay)
 		return true;
+	struct host *host = host_at(table, task->process->pid, time);
 	if (mapping->kind != OP_IMAGE_ANONYMOUS) {
 		// V8's builtins are in its file, with no rules.
-		if (table->latest.count && runtime_of(mapping->path) == OP_RUNTIME_V8)
-			code->jit_frames = OP_JIT_KEEPS_FRAMES;
+		if (host && host->runtime == OP_RUNTIME_V8 &&
+		    runtime_of(mapping->path) == OP_RUNTIME_V8)
+			code->jit_frames = OP_JIT_HAND_MADE_FRAMES;
 		return true;
 	}
-	struct host *host = host_at(table, task->process->pid, time);
 	if (!host && (host = add_host(table, task->process->pid, task->start_time)))
 		host->has_ended = task->has_exited && task->tid == host->pid;
 	struct op_image *image = host && (host->log_name || begin_following(table, host, task)) ?

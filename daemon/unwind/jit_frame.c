@@ -14,6 +14,20 @@ static bool may_hold_return_address(const struct op_jit_judge *judge,
 	return false;
 }
 
+// Hand-made code pops its return address while it arranges arguments; HotSpot's, to %rax.
+static bool may_have_popped_it(const struct op_jit_judge *judge, const struct op_arch *arch,
+			       const struct op_registers *registers)
+{
+	unsigned int count = judge->frames == OP_JIT_HAND_MADE_FRAMES ?
+				     arch->pc :
+				     judge->frames == OP_JIT_KEEPS_FRAMES;
+	for (unsigned int i = 0; i < count; i++)
+		if (op_register_is_known(registers, i) &&
+		    judge->is_code(judge->context, registers->values[i]))
+			return true;
+	return false;
+}
+
 // The word may as well be left over from an earlier call. Only the function's code can tell.
 static uint64_t likely_caller(const struct op_jit_judge *judge, const struct op_snapshot *snapshot,
 			      uint64_t sp, uint64_t fp)
@@ -52,6 +66,8 @@ enum op_jit_step op_step_out_of_jit(const struct op_jit_judge *judge,
 		if (!keeps_frames)
 			return OP_JIT_STUCK;
 		*doubt = likely_caller(judge, snapshot, sp, fp);
+	} else if (!is_return && may_have_popped_it(judge, arch, registers)) {
+		*doubt = OP_DOUBT_WITHOUT_ADDRESS;
 	}
 	registers->known = 0;
 	op_register_set(registers, arch->pc, callers_pc);

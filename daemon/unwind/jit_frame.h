@@ -8,8 +8,9 @@
 enum op_jit_frames {
 	OP_NOT_JIT,
 	OP_JIT_UNKNOWN_FRAMES,
-	OP_JIT_KEEPS_FRAMES,  // Each function sets up the frame pointer before it calls another.
-	OP_JIT_PUSHES_FRAMES, // And moves the stack pointer only after that.
+	OP_JIT_KEEPS_FRAMES,	 // Each function sets up the frame pointer before it calls another.
+	OP_JIT_PUSHES_FRAMES,	 // And moves the stack pointer only after that.
+	OP_JIT_HAND_MADE_FRAMES, // It keeps frames, but may pop its return address to any register.
 };
 
 struct op_jit_judge {

@@ -5,6 +5,7 @@
 // Checks of the receiver's class and of deoptimisation come first.
 #define PROLOGUE_REACH 192
 #define EPILOGUE_REACH 24
+#define BLOB_SIZE (32 * OP_KIB) // Anything larger may be many routines, as an interpreter is.
 #define RET 0xc3
 #define RET_AND_POP 0xc2
 #define POP_RBP 0x5d
@@ -72,7 +73,8 @@ static enum op_frame_state state_past_prologue(const struct op_jit_function *fun
 
 enum op_frame_state op_jit_frame_state(const struct op_jit_function *function, uint64_t offset)
 {
-	if (!function->code || function->elf_machine != EM_X86_64 || offset >= function->size)
+	if (!function->code || function->elf_machine != EM_X86_64 || offset >= function->size ||
+	    function->size > BLOB_SIZE)
 		return OP_FRAME_IN_DOUBT;
 	for (uint64_t at = 0; at < OP_MIN(function->size, PROLOGUE_REACH); at++) {
 		size_t pushing = MATCH(function, at, pushing_prologues),
