@@ -47,10 +47,10 @@ struct op_jit_window {
 /** What it points to is borrowed. */
 struct op_jit_record {
 	enum op_jit_record_kind kind;
+	uint32_t elf_machine;
 	struct op_jit_window time;
 	uint64_t key; // The address by which the runtime's other records refer to the function.
 	uint64_t start, size;
-	uint32_t elf_machine;
 	const char *name;      // NULL counts as empty.
 	struct op_cursor data; // The code, if it was given; or lines.
 };

@@ -194,7 +194,7 @@ static bool take_agent_header(struct op_jit_parser *parser, struct op_cursor *in
 	struct op_cursor header;
 	if (!take_header(parser, in, AGENT_MAGIC, &header))
 		return false;
-	for (size_t i = 0; i < OP_COUNT(targets); i++) {
+	for (size_t i = 0; header.data && i < OP_COUNT(targets); i++) {
 		if (!memmem(header.data, header.size, targets[i].target, strlen(targets[i].target)))
 			continue;
 		parser->elf_machine = targets[i].elf_machine;
