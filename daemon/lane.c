@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <poll.h>
 
+#include "daemon/process/moved_code.h"
+
 #define WAITING_LIMIT (32 * OP_MIB)
 #define NEWS_PATIENCE_MS 25
 
@@ -118,6 +120,7 @@ static struct op_error *take_sample(struct op_lane *lane, const struct op_record
 {
 	struct op_sample_context context;
 	enum op_verdict verdict;
+	OP_TRY(op_find_moved_code(lane->processes, lane->source->ops, record));
 	OP_TRY_ALLOC(op_sample_context_of(lane->processes, record, &context));
 	OP_TRY(try_sample(lane, &context, false, &verdict));
 	if (!must_wait(verdict))

@@ -16,9 +16,11 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/jit/jit_table.c %D%/jit/jit_table.h \
 	%D%/jit/memory.c %D%/jit/memory.h \
 	%D%/process/address_space.c %D%/process/address_space.h \
+	%D%/process/debug_frame.c %D%/process/debug_frame.h \
 	%D%/process/image.c %D%/process/image.h \
 	%D%/process/image_keeper.c %D%/process/image_keeper.h \
 	%D%/process/image_table.c %D%/process/image_table.h \
+	%D%/process/moved_code.c %D%/process/moved_code.h \
 	%D%/process/process_table.c %D%/process/process_table.h \
 	%D%/source/code_watch.c %D%/source/code_watch.h \
 	%D%/source/driver_module.c %D%/source/driver_module.h \
@@ -59,12 +61,19 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/unwind/arch.c %D%/unwind/arch.h \
 	%D%/unwind/bare_code.c %D%/unwind/bare_code.h \
 	%D%/unwind/chain.c %D%/unwind/chain.h \
+	%D%/unwind/draft.c %D%/unwind/draft.h \
+	%D%/unwind/epilogue.c %D%/unwind/epilogue.h \
 	%D%/unwind/expression.c %D%/unwind/expression.h \
+	%D%/unwind/go_frames.c %D%/unwind/go_frames.h \
 	%D%/unwind/jit_frame.c %D%/unwind/jit_frame.h \
+	%D%/unwind/landmarks.c %D%/unwind/landmarks.h \
+	%D%/unwind/red_zone.c %D%/unwind/red_zone.h \
 	%D%/unwind/rule.c %D%/unwind/rule.h \
+	%D%/unwind/ruleless_code.c %D%/unwind/ruleless_code.h \
 	%D%/unwind/snapshot.h \
 	%D%/unwind/tables.c %D%/unwind/tables.h \
-	%D%/unwind/unwinder.c %D%/unwind/unwinder.h
+	%D%/unwind/unwinder.c %D%/unwind/unwinder.h \
+	%D%/unwind/x86_instruction.c %D%/unwind/x86_instruction.h
 
 bin_PROGRAMS += bin/oprofiled
 bin_oprofiled_SOURCES = \

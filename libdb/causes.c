@@ -42,8 +42,7 @@ static const struct op_cause cut_causes[] = {
 			       "or build with -fno-omit-frame-pointer. For perf: --call-graph "
 			       "dwarf,SIZE." },
 	[OP_CUT_NO_STACK] = { "the kernel could not copy the stack",
-			      "This is usual while a stack page faults in, and on a signal's own "
-			      "stack." },
+			      "This is usual while a stack page faults in." },
 	[OP_CUT_NO_RULE] = { "the code has no unwind rules",
 			     "Build with -fasynchronous-unwind-tables; give assembly .cfi "
 			     "directives." },
@@ -71,6 +70,10 @@ static const struct op_cause cut_causes[] = {
 			       "or `operf --callgraph`." },
 	[OP_CUT_BEFORE_IMPORT] = { "the folded stacks marked them as cut",
 				   "See the session that they were made from." },
+	[OP_CUT_SWITCHING] = { "the thread was between two stacks",
+			       "This is usual at the end of a throw, a longjmp and a coroutine's switch." },
+	[OP_CUT_OTHER_STACK] = { "their callers are on another stack, as under sigaltstack or cgo",
+				 "Build with -fno-omit-frame-pointer." },
 };
 
 struct op_cause op_cause_of_shortfall(const uint64_t tallies[OP_TALLIES])

@@ -99,6 +99,8 @@ enum op_cut {
 	OP_CUT_RED_ZONE = 13,
 	OP_CUT_CHAIN_END = 14,
 	OP_CUT_BEFORE_IMPORT = 15,
+	OP_CUT_SWITCHING = 16,
+	OP_CUT_OTHER_STACK = 17,
 	OP_CUT_ROOTS = 32, // Numbers up to here are kept for later reasons.
 };
 

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "daemon/process/debug_frame.h"
 #include "libutil/file.h"
 #include "libutil/map.h"
 
@@ -110,7 +111,10 @@ static void run_load(struct op_job *base)
 	job->build_id = elf.build_id;
 	job->link = op_elf_debug_link(&elf);
 	if (job->wants_tables)
-		op_error_free(op_unwind_tables_load(&elf, &job->tables));
+		op_error_free(op_unwind_tables_load(&elf, fd, &job->tables));
+	if (job->tables && op_unwind_tables_lack_rules(job->tables))
+		op_add_debug_frame(job->tables,
+				   &(struct op_debug_search){ job->source, job->mapper.tid, job->mapping.path, &job->build_id, &job->link });
 	if (!op_file_is_unchanged(fd, &job->file.id))
 		job->fault = OP_FAULT_CHANGED;
 }
@@ -159,6 +163,7 @@ static struct op_image *image_of_opened(struct op_image_table *table, struct rea
 	struct read_job *job =
 		table->is_out_of_memory ? NULL : new_job(table, &load_ops, opened->mapper);
 	if (job) {
+		job->mapping.path = op_strings_keep(&job->strings, info.path);
 		image->is_loading = true;
 		job->image = op_image_ref(image);
 		job->file = (struct op_opened_file){ op_take_fd(&opened->file.fd), info.file };

@@ -22,6 +22,7 @@ struct op_process {
 	bool was_forked; // And has not called exec since.
 	bool is_replaced;
 	uint64_t replaced_at;
+	uint64_t search_after; // When code that it may have moved can be looked for again.
 };
 
 /** A thread, until it execs or is renamed. */

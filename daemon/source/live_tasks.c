@@ -33,6 +33,19 @@ static struct op_error *list_ids(const char *path, struct op_u32s *ids)
 	return NULL;
 }
 
+struct op_error *op_live_check_proc(void)
+{
+	char self[16] = "";
+	uint64_t pid;
+	if (readlink("/proc/self", self, sizeof(self) - 1) < 0 ||
+	    (op_parse_u64(self, 10, &pid) && pid == (uint64_t)getpid()))
+		return NULL;
+	return op_error_advise(op_error_new(ESRCH, "/proc shows another pid namespace than ours, "
+						   "so its numbers are of other processes"),
+			       "Mount this namespace's own: `mount -t proc proc /proc`, or "
+			       "`unshare --mount-proc`.");
+}
+
 struct op_error *op_live_processes(struct op_u32s *pids)
 {
 	return op_error_advise(list_ids("/proc", pids), "Mount procfs on /proc.");

@@ -3,6 +3,8 @@
 
 #include "daemon/source/record.h"
 
+/** Fails if /proc numbers processes otherwise than the kernel does for us. */
+struct op_error *op_live_check_proc(void);
 struct op_error *op_live_processes(struct op_u32s *pids);
 struct op_error *op_live_threads(uint32_t pid, struct op_u32s *tids);
 /** Add all that descend from `pids` to it, apart from this process. */

@@ -2,6 +2,7 @@
 
 #include "daemon/source/live_files.h"
 #include "daemon/source/live_host.h"
+#include "daemon/source/live_maps.h"
 #include "daemon/source/live_tasks.h"
 #include "daemon/source/perf_merge.h"
 #include "daemon/source/perf_probe.h"
@@ -70,6 +71,7 @@ static struct op_error *perf_open(const struct op_settings *settings,
 	op_code_watch_init(&source->code, &source->kernel);
 	OP_AUTO(op_source) *base = &source->base;
 	OP_SCOPED(op_u32s) cpus = { 0 };
+	OP_TRY(op_live_check_proc());
 	OP_TRY(op_live_cpus(&cpus));
 	OP_TRY(plan(&base->recording, settings, target->scope, &cpus, notices));
 	OP_TRY(op_live_kernel_open(&source->kernel, settings, &base->recording, notices));
@@ -204,6 +206,7 @@ const struct op_source_ops op_perf_source_ops = {
 	.start = perf_start,
 	.drain = perf_drain,
 	.stop = perf_stop,
+	.describe_mappings = op_live_describe_mappings,
 	.is_exhausted = perf_is_exhausted,
 	.close = perf_close,
 	.open_file = op_live_open_file,

@@ -47,6 +47,8 @@ struct op_source_ops {
 	void (*settle)(struct op_source *source, uint64_t time);
 	/** Have the next drain find all files that only the source still holds. May be NULL too. */
 	void (*hurry)(struct op_source *source);
+	/** Describe a process's mappings as they are now. May be NULL. */
+	struct op_error *(*describe_mappings)(uint32_t pid, uint32_t tid, struct op_sink *sink);
 	/** Whether every task of the target has ended. */
 	bool (*is_exhausted)(struct op_source *source);
 	void (*close)(struct op_source *source);

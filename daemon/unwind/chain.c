@@ -30,6 +30,8 @@ static enum link link_by_rule(const struct op_rule_cache *cache, const struct op
 {
 	if (rule->kind == OP_RULE_OUTERMOST)
 		return IS_OUTERMOST;
+	if (rule->kind == OP_RULE_SWITCHING)
+		return LEADS_ASTRAY;
 	if (rule->kind != OP_RULE_CALL)
 		return rule->kind == OP_RULE_SIGNAL ? SKIPS_CALLER : LEADS_TO_CALLER;
 	// On arm64, gcc bases rules on sp even where it keeps a frame record.
@@ -51,9 +53,9 @@ static bool examine(struct op_rule_cache *cache, const struct op_code *code, enu
 	*ret = LEADS_TO_CALLER;
 	if (!arch || op_unwind_tables_are_of_go(code->tables))
 		return true;
-	const struct op_rule *rule =
-		op_rule_cache_get(cache, arch, code->tables,
-				  (struct op_rule_key){ code->image_serial, code->offset });
+	const struct op_rule *rule = op_rule_cache_get(
+		cache, arch, code->tables,
+		(struct op_rule_key){ code->image_serial, code->offset, OP_FROM_TABLES });
 	if (rule)
 		*ret = link_by_rule(cache, arch, rule);
 	return rule;

@@ -2,11 +2,11 @@
 
 #include <dwarf.h>
 
+#include "daemon/unwind/draft.h"
+
 #define MOST_ADDRESSES 390000
 #define OFFSET_BITS 40
-#define ARM64_LINK_REGISTER 30
-// Where x0 to x30, sp and pc lie in the kernel's struct rt_sigframe.
-#define ARM64_SIGNAL_REGISTERS 312
+#define ORIGIN_BITS 2
 #define ARM64_PLT_PUSH 16
 
 struct translator {
@@ -116,6 +116,15 @@ static bool is_stored_at(const struct op_rule *rule, struct op_recipe recipe, in
 	       (int64_t)rule->cfa.value + recipe.value == past_base;
 }
 
+// The rules of longjmp() and setcontext() describe the place to be resumed, as if it had called.
+static bool resumes_elsewhere(struct translator *translator, const struct op_arch *arch,
+			      const struct op_rule *rule)
+{
+	struct op_recipe sp;
+	return rule->cfa.kind == OP_REGISTER_PLUS && rule->cfa.base != arch->sp &&
+	       !rule->cfa.value && translate_register(translator, arch->sp, &sp) == HAS_RECIPE;
+}
+
 static struct op_rule translate(struct translator *translator, const struct op_arch *arch)
 {
 	bool is_signal;
@@ -132,6 +141,8 @@ static struct op_rule translate(struct translator *translator, const struct op_a
 		.cfa = translate_cfa(translator),
 		.first_recipe = translator->cache->recipes.count,
 	};
+	if (!is_signal && resumes_elsewhere(translator, arch, &rule))
+		return (struct op_rule){ .kind = OP_RULE_SWITCHING };
 	add_recipe(translator, &rule, arch->pc, pc);
 	// Only glibc's _dl_runtime_resolve has it above the CFA: it leaves out what the PLT pushed.
 	if (arch == &op_arch_arm64 && !is_signal && pc.kind == OP_STORED_AT_CFA && pc.value == 8 &&
@@ -155,27 +166,13 @@ static struct op_rule translate(struct translator *translator, const struct op_a
 	return rule;
 }
 
-static struct op_recipe saved_by_signal(int number)
+static struct op_rule adopt(struct translator *translator, const struct op_rule_draft *draft)
 {
-	return (struct op_recipe){ .kind = OP_STORED_AT_CFA,
-				   .value = ARM64_SIGNAL_REGISTERS + 8 * number };
-}
-
-static struct op_rule rule_for_bare(struct translator *translator, const struct op_arch *arch,
-				    enum op_bare_kind kind)
-{
-	if (kind == OP_BARE_UNKNOWN)
-		return (struct op_rule){ .kind = OP_RULE_MISSING };
-	bool is_signal = kind == OP_BARE_SIGRETURN;
-	struct op_rule rule = {
-		.kind = is_signal ? OP_RULE_SIGNAL : OP_RULE_CALL,
-		.cfa = register_plus(arch->sp, 0),
-		.first_recipe = translator->cache->recipes.count,
-	};
-	add_recipe(translator, &rule, arch->pc,
-		   is_signal ? saved_by_signal(arch->pc) : register_plus(ARM64_LINK_REGISTER, 0));
-	for (int number = 0; is_signal && number < arch->pc; number++)
-		add_recipe(translator, &rule, number, saved_by_signal(number));
+	struct op_rule rule = draft->rule;
+	rule.first_recipe = translator->cache->recipes.count;
+	rule.recipe_count = 0;
+	for (size_t i = 0; i < draft->rule.recipe_count; i++)
+		add_recipe(translator, &rule, draft->recipes[i].target, draft->recipes[i]);
 	return rule;
 }
 
@@ -186,12 +183,12 @@ static bool share_rule(struct op_rule_cache *cache, struct op_rule rule, uint32_
 	const struct op_recipe *recipes =
 		size ? cache->recipes.items + rule.first_recipe : &rule.cfa;
 	uint32_t *known = op_id_map_insert(
-		&cache->by_contents, op_hash_pair(op_hash_bytes(recipes, size) + rule.kind,
+		&cache->by_contents, op_hash_pair(op_hash_bytes(recipes, size) + (rule.kind | rule.quirk << 8 | rule.has_frame_record << 16),
 						  op_hash_bytes(&rule.cfa, sizeof(rule.cfa))));
 	if (!known)
 		return false;
 	const struct op_rule *other = *known ? &cache->rules.items[*known - 1] : NULL;
-	if (other && other->kind == rule.kind && other->recipe_count == rule.recipe_count &&
+	if (other && other->kind == rule.kind && other->quirk == rule.quirk && other->has_frame_record == rule.has_frame_record && other->recipe_count == rule.recipe_count &&
 	    memcmp(&other->cfa, &rule.cfa, sizeof(rule.cfa)) == 0 &&
 	    (!size || memcmp(cache->recipes.items + other->first_recipe, recipes, size) == 0))
 		cache->recipes.count -= rule.recipe_count;
@@ -204,13 +201,13 @@ static bool share_rule(struct op_rule_cache *cache, struct op_rule rule, uint32_
 }
 
 static bool add_rule(struct op_rule_cache *cache, const struct op_arch *arch,
-		     const struct op_unwind_tables *tables, uint64_t offset, uint32_t *ret)
+		     const struct op_unwind_tables *tables, struct op_rule_key key, uint32_t *ret)
 {
-	OP_AUTO_FREE Dwarf_Frame *frame = op_unwind_tables_find(tables, offset);
+	struct op_rule_draft draft = { 0 };
+	bool is_sure = op_draft_rule(arch, tables, key, &draft);
+	OP_AUTO_FREE Dwarf_Frame *frame = is_sure ? NULL : op_unwind_tables_find(tables, key.offset);
 	struct translator translator = { .cache = cache, .frame = frame };
-	struct op_rule rule = frame ? translate(&translator, arch) :
-				      rule_for_bare(&translator, arch,
-						    op_unwind_tables_bare_kind(tables, offset));
+	struct op_rule rule = frame ? translate(&translator, arch) : adopt(&translator, &draft);
 	return !translator.failed && share_rule(cache, rule, ret);
 }
 
@@ -227,9 +224,9 @@ const struct op_rule *op_rule_cache_get(struct op_rule_cache *cache, const struc
 	if (!image)
 		return NULL;
 	*image = *image ? *image : cache->image_numbers.count;
-	uint32_t *rule =
-		op_id_map_insert(&cache->by_address, (uint64_t)*image << OFFSET_BITS | key.offset);
-	if (!rule || (!*rule && !add_rule(cache, arch, tables, key.offset, rule)))
+	uint64_t owner = (uint64_t)*image << ORIGIN_BITS | key.origin;
+	uint32_t *rule = op_id_map_insert(&cache->by_address, owner << OFFSET_BITS | key.offset);
+	if (!rule || (!*rule && !add_rule(cache, arch, tables, key, rule)))
 		return NULL;
 	return &cache->rules.items[*rule - 1];
 }

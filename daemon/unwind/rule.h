@@ -24,6 +24,9 @@ enum op_rule_kind {
 	OP_RULE_CALL,
 	OP_RULE_SIGNAL, // The "caller" was interrupted, so its pc is exact.
 	OP_RULE_OUTERMOST,
+	OP_RULE_COROUTINE_START, // Outermost, for the address after this one, which is returned to.
+	OP_RULE_SWITCHING,	 // The registers are partly those of another stack.
+	OP_RULE_STACK_BASE,	 // Its callees run on one stack, and its callers on another.
 };
 
 struct op_rule {
@@ -32,10 +35,22 @@ struct op_rule {
 	uint8_t recipe_count;
 	uint8_t kind;
 	bool has_frame_record; // fp points at the caller's fp and the return address.
+	enum __attribute__((packed)) op_rule_quirk {
+		OP_NO_QUIRK,
+		OP_RECORD_AT_CALLS, // has_frame_record is sure only at a return address.
+		OP_INTERRUPTS,	    // The caller's pc is exact.
+		OP_ZERO_IN_CHILD,   // Outermost if a system call has returned 0.
+	} quirk;
 };
 
 struct op_rule_key {
 	uint64_t image_serial, offset;
+	enum op_rule_origin {
+		OP_FROM_TABLES,
+		// By reading the code: from an exact address, or from a return address.
+		OP_FROM_CODE,
+		OP_FROM_CODE_AFTER_CALL,
+	} origin;
 };
 
 OP_DEFINE_VECTOR(op_rules, struct op_rule)

@@ -1,5 +1,7 @@
 #include "daemon/unwind/tables.h"
 
+#include "daemon/unwind/landmarks.h"
+
 // Real tables stay far below this; it keeps a hostile file from taking our memory.
 #define READ_LIMIT (512 * OP_MIB)
 // glibc's dynamic loader has the longest entry code that we know, of about 100 bytes.
@@ -11,13 +13,15 @@ struct code_range {
 OP_DEFINE_VECTOR(code_ranges, struct code_range)
 
 struct op_unwind_tables {
-	struct op_elf file;
+	struct op_elf file, debug_file;
 	struct code_ranges ranges;
 	Dwarf *dwarf;
 	Dwarf_CFI *eh_frame, *debug_frame;
 	struct op_bare_code bare;
+	struct op_go_frames go;
+	struct op_ruleless_code ruleless;
 	uint64_t entry_start, entry_end;
-	bool is_go;
+	bool is_go, lacks_rules;
 };
 OP_DEFINE_AUTO(op_unwind_tables)
 
@@ -29,6 +33,9 @@ void op_unwind_tables_free(struct op_unwind_tables *tables)
 		dwarf_cfi_end(tables->eh_frame);
 	dwarf_end(tables->dwarf);
 	op_elf_release(&tables->file);
+	op_elf_release(&tables->debug_file);
+	op_go_frames_release(&tables->go);
+	op_ruleless_code_release(&tables->ruleless);
 	code_ranges_release(&tables->ranges);
 	free(tables);
 }
@@ -69,18 +76,42 @@ static uint64_t size_of_sections(const struct op_elf *file, const char *part)
 	return total;
 }
 
-static void read_tables(struct op_unwind_tables *tables)
+static void read_debug_frame(struct op_unwind_tables *tables, const struct op_elf *file)
 {
-	const struct op_elf *file = &tables->file;
-	if (size_of_sections(file, ".eh_frame") <= READ_LIMIT)
-		tables->eh_frame = dwarf_getcfi_elf(file->elf);
 	// This reads every debug section, so only where it can pay.
 	if (size_of_sections(file, "debug_frame") && size_of_sections(file, "debug_") <= READ_LIMIT)
 		tables->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	tables->debug_frame = tables->dwarf ? dwarf_getcfi(tables->dwarf) : NULL;
+}
+
+static bool read_code(struct op_unwind_tables *tables, int fd)
+{
+	const uint16_t machine = op_unwind_tables_machine(tables);
+	OP_SCOPED(op_code_survey) survey = { 0 };
+	if (!op_survey_code(&tables->file, &survey))
+		return false;
+	tables->lacks_rules = !tables->dwarf &&
+			      op_extents_size(&survey.ruleless) > op_extents_size(&survey.code) / 16;
+	if (machine != EM_X86_64 && machine != EM_386)
+		return true;
+	op_find_landmarks(&tables->file, fd, &survey, &tables->bare);
+	return op_ruleless_code_read(&tables->ruleless, fd, &survey.ruleless);
+}
+
+static bool read_tables(struct op_unwind_tables *tables, int fd)
+{
+	const struct op_elf *file = &tables->file;
+	if (size_of_sections(file, ".eh_frame") <= READ_LIMIT)
+		tables->eh_frame = dwarf_getcfi_elf(file->elf);
 	tables->bare = op_bare_code_find(file);
 	tables->is_go = op_elf_has_section(file, ".go.buildinfo");
+	if (tables->is_go)
+		op_go_frames_read(&tables->go, file, fd);
+	if (!tables->go.function_count)
+		read_debug_frame(tables, file);
+	bool has_memory = tables->is_go || read_code(tables, fd);
 	elf_cntl(file->elf, ELF_C_FDDONE);
+	return has_memory;
 }
 
 static void find_entry_code(struct op_unwind_tables *tables)
@@ -100,7 +131,7 @@ static void find_entry_code(struct op_unwind_tables *tables)
 	}
 }
 
-struct op_error *op_unwind_tables_load(struct op_elf *file, struct op_unwind_tables **ret)
+struct op_error *op_unwind_tables_load(struct op_elf *file, int fd, struct op_unwind_tables **ret)
 {
 	OP_AUTO(op_unwind_tables) *tables = calloc(1, sizeof(*tables));
 	OP_TRY_ALLOC(tables);
@@ -110,10 +141,25 @@ struct op_error *op_unwind_tables_load(struct op_elf *file, struct op_unwind_tab
 	*ret = NULL;
 	if (!tables->ranges.count)
 		return NULL;
-	read_tables(tables);
+	OP_TRY_ALLOC(read_tables(tables, fd));
 	find_entry_code(tables);
 	*ret = OP_TAKE(tables);
 	return NULL;
+}
+
+bool op_unwind_tables_lack_rules(const struct op_unwind_tables *tables)
+{
+	return tables->lacks_rules;
+}
+
+void op_unwind_tables_add(struct op_unwind_tables *tables, struct op_elf *debug_file)
+{
+	tables->debug_file = *debug_file;
+	*debug_file = (struct op_elf){ 0 };
+	tables->lacks_rules = false;
+	read_debug_frame(tables, &tables->debug_file);
+	elf_cntl(tables->debug_file.elf, ELF_C_FDDONE);
+	find_entry_code(tables);
 }
 
 uint16_t op_unwind_tables_machine(const struct op_unwind_tables *tables)
@@ -145,6 +191,21 @@ Dwarf_Frame *op_unwind_tables_find(const struct op_unwind_tables *tables, uint64
 enum op_bare_kind op_unwind_tables_bare_kind(const struct op_unwind_tables *tables, uint64_t offset)
 {
 	return op_bare_code_at(&tables->bare, offset);
+}
+
+bool op_unwind_tables_go_frame(const struct op_unwind_tables *tables, uint64_t offset,
+			       struct op_go_frame *ret)
+{
+	OP_VECTOR_FOR_EACH(range, &tables->ranges)
+		if (offset - range->offset < range->size)
+			return op_go_frame_at(&tables->go, offset - range->offset + range->address,
+					      ret);
+	return false;
+}
+
+const struct op_ruleless_code *op_unwind_tables_ruleless(const struct op_unwind_tables *tables)
+{
+	return &tables->ruleless;
 }
 
 void op_unwind_tables_entry(const struct op_unwind_tables *tables, uint64_t *start, uint64_t *end)

@@ -1,8 +1,15 @@
 #include "daemon/unwind/unwinder.h"
 
+#include <dwarf.h>
+
+#include "daemon/unwind/red_zone.h"
+
 // No stack copy holds more, so beyond this the rules go round in circles.
 #define MOST_STEPS 131072
 #define ENTRY_SCAN_WORDS 32
+#define ROOT_SCAN_SLOTS 6
+#define CALL_ALIGNMENT 16
+#define LARGEST_SIGNAL_FRAME (16 * OP_KIB)
 #define CACHE_LINE 64
 #define FETCH_AHEAD 1536
 
@@ -10,8 +17,9 @@ struct walk {
 	const struct op_rule_cache *cache;
 	const struct op_arch *arch;
 	struct op_frame_state state;
-	bool is_return;	 // Whether the current pc is a return address.
-	size_t fetched;	 // How much of the stack copy has been prefetched.
+	bool is_return;	     // Whether the current pc is a return address.
+	bool has_left_stack; // It has gone on from the stack that was copied to another.
+	size_t fetched;	     // How much of the stack copy has been prefetched.
 	size_t chain_at; // The current pc's place in the kernel's chain, once we follow it; else 0.
 };
 
@@ -44,12 +52,24 @@ static inline enum op_evaluation follow(const struct walk *walk, const struct op
 	return op_load_word(state->snapshot, address, ret);
 }
 
+static bool is_found_by_frame_pointer(const struct walk *walk, const struct op_recipe *recipe)
+{
+	return recipe->kind == OP_STORED_AT_EXPRESSION && recipe->length &&
+	       walk->cache->operations.items[recipe->value + recipe->length - 1].atom ==
+		       DW_OP_breg0 + walk->arch->fp;
+}
+
 // In an epilogue, compilers go on saying that a register is in its slot after it was popped.
 static bool was_popped(const struct walk *walk, const struct op_recipe *recipe)
 {
-	return !walk->is_return && recipe->kind == OP_STORED_AT_CFA &&
-	       op_arch_wrap(walk->arch, walk->state.cfa + recipe->value) <
-		       walk->state.registers.values[walk->arch->sp];
+	const uint64_t sp = walk->state.registers.values[walk->arch->sp], cfa = walk->state.cfa;
+	if (walk->is_return)
+		return false;
+	// gcc's slots in a realigned frame go by the frame pointer, which is itself popped last.
+	if (is_found_by_frame_pointer(walk, recipe))
+		return walk->state.registers.values[walk->arch->fp] - sp >= cfa - sp;
+	return recipe->kind == OP_STORED_AT_CFA &&
+	       op_arch_wrap(walk->arch, cfa + recipe->value) < sp;
 }
 
 static enum op_evaluation step_by_rule(struct walk *walk, const struct op_rule *rule)
@@ -59,6 +79,9 @@ static enum op_evaluation step_by_rule(struct walk *walk, const struct op_rule *
 	const struct op_recipe *recipes = walk->cache->recipes.items + rule->first_recipe;
 	uint64_t values[OP_REGISTERS], pc, cfa;
 	enum op_evaluation status = follow(walk, &rule->cfa, &cfa);
+	if (status == OP_BELOW_COPY && !walk->is_return &&
+	    op_find_sha2_cfa(walk->state.snapshot, &cfa))
+		status = OP_EVALUATED;
 	if (status != OP_EVALUATED)
 		return status;
 	walk->state.cfa = cfa;
@@ -86,7 +109,9 @@ static enum op_evaluation step_by_rule(struct walk *walk, const struct op_rule *
 	for (size_t i = 1; i < rule->recipe_count; i++)
 		if (found >> i & 1)
 			op_register_set(registers, recipes[i].target, values[i]);
-	walk->is_return = rule->kind == OP_RULE_CALL;
+	walk->is_return = rule->kind == OP_RULE_CALL && rule->quirk != OP_INTERRUPTS;
+	walk->has_left_stack |= rule->kind == OP_RULE_SIGNAL &&
+				registers->values[arch->sp] - sp > LARGEST_SIGNAL_FRAME;
 	registers->known &= walk->is_return ? ~arch->set_by_call : UINT64_MAX;
 	return OP_EVALUATED;
 }
@@ -111,8 +136,8 @@ static bool join_chain(struct walk *walk)
 static bool step_by_chain(struct walk *walk, const struct op_rule *rule)
 {
 	const struct op_chain *chain = &walk->state.snapshot->frame_chain;
-	if (!rule->has_frame_record || (!walk->chain_at && !join_chain(walk)) ||
-	    walk->chain_at + 1 >= chain->count)
+	if (!rule->has_frame_record || (rule->quirk == OP_RECORD_AT_CALLS && !walk->is_return) ||
+	    (!walk->chain_at && !join_chain(walk)) || walk->chain_at + 1 >= chain->count)
 		return false;
 	walk->state.registers.values[walk->arch->pc] =
 		op_chain_at(chain, ++walk->chain_at) & walk->arch->code_mask;
@@ -140,6 +165,8 @@ static enum op_cut step(struct walk *walk, const struct op_rule *rule)
 		return status == OP_BELOW_COPY ? OP_CUT_RED_ZONE : OP_CUT_BAD_RULE;
 	if (status == OP_EVALUATED || step_by_chain(walk, rule))
 		return OP_WHOLE;
+	if (walk->has_left_stack)
+		return OP_CUT_OTHER_STACK;
 	return walk->state.snapshot->stack_is_full ? OP_CUT_COPY_FULL : OP_CUT_NO_STACK;
 }
 
@@ -173,16 +200,92 @@ static bool is_entry_point(const struct op_code *code)
 static const struct op_rule *rule_for(struct op_rule_cache *cache, const struct walk *walk,
 				      const struct op_code *code)
 {
-	struct op_rule_key key = { code->image_serial, code->offset };
+	struct op_rule_key key = { code->image_serial, code->offset, OP_FROM_TABLES };
 	const struct op_rule *rule = op_rule_cache_get(cache, walk->arch, code->tables, key);
 	if (!rule || rule->kind != OP_RULE_MISSING || !walk->is_return)
 		return rule;
 	// A handler returns to its trampoline's start, and the rules of some begin only there.
-	rule = op_rule_cache_get(cache, walk->arch, code->tables,
-				 (struct op_rule_key){ key.image_serial, key.offset + 1 });
+	rule = op_rule_cache_get(
+		cache, walk->arch, code->tables,
+		(struct op_rule_key){ key.image_serial, key.offset + 1, OP_FROM_TABLES });
 	return !rule || rule->kind == OP_RULE_SIGNAL ?
 		       rule :
 		       op_rule_cache_get(cache, walk->arch, code->tables, key);
+}
+
+// Where there is no rule, the code itself may show its frame.
+static const struct op_rule *rule_from_code(struct op_rule_cache *cache, const struct walk *walk,
+					    const struct op_code *code)
+{
+	return op_rule_cache_get(
+		cache, walk->arch, code->tables,
+		(struct op_rule_key){ code->image_serial, code->offset + walk->is_return,
+				      walk->is_return ? OP_FROM_CODE_AFTER_CALL : OP_FROM_CODE });
+}
+
+static bool is_return_to_root(const struct op_code *code)
+{
+	const uint64_t call_size = 5, call_opcode = 0xe8;
+	uint64_t start, end;
+	op_unwind_tables_entry(code->tables, &start, &end);
+	struct op_cursor call = op_ruleless_code_at(op_unwind_tables_ruleless(code->tables),
+						    code->offset + 1 - call_size);
+	return op_unwind_tables_bare_kind(code->tables, code->offset) == OP_BARE_OUTERMOST ||
+	       (code->was_entered && code->offset - start < OP_MIN(end - start, 32) &&
+		op_cursor_u8(&call) == call_opcode);
+}
+
+// musl calls main(), and a thread's function, from code that has no rules and no epilogue. If the
+// next thing like a return address leads to the root, then no other caller can lie in between.
+static bool step_to_root(struct walk *walk, const struct op_code_finder *finder)
+{
+	struct op_registers *registers = &walk->state.registers;
+	uint64_t slot = registers->values[walk->arch->sp] + walk->arch->word_size, word;
+	if (walk->arch != &op_arch_x86_64 || !walk->is_return || walk->chain_at)
+		return false;
+	for (int i = 0; i < ROOT_SCAN_SLOTS && op_snapshot_word(walk->state.snapshot, slot, &word);
+	     i++, slot += CALL_ALIGNMENT) {
+		struct op_code code;
+		if (!finder->is_code(finder->context, word - 1))
+			continue;
+		if (!finder->find(finder->context, word - 1, &code) || !code.tables ||
+		    !is_return_to_root(&code))
+			return false;
+		registers->values[walk->arch->pc] = word;
+		registers->values[walk->arch->sp] = slot + walk->arch->word_size;
+		return true;
+	}
+	return false;
+}
+
+// The callers are on a stack that only the kernel's chain reaches. A base that has no frame record
+// hides its own caller. False when out of memory.
+static bool step_off_base(struct walk *walk, const struct op_code_finder *finder,
+			  const struct op_rule *rule, struct op_stack *stack)
+{
+	walk->has_left_stack = true;
+	stack->cut = walk->is_return ? OP_CUT_OTHER_STACK : OP_CUT_SWITCHING;
+	if (!walk->is_return || walk->arch != &op_arch_x86_64 ||
+	    !step_by_chain(walk, &(struct op_rule){ .has_frame_record = true }))
+		return true;
+	stack->cut = OP_WHOLE;
+	return rule->has_frame_record ||
+	       op_live_frames_push(&stack->frames,
+				   (struct op_live_frame){ .image = finder->skipped });
+}
+
+// Whether the rule leaves no caller to step to. Then *cut says how the stack ends.
+static bool ends_walk(const struct walk *walk, const struct op_rule *rule, enum op_cut *cut)
+{
+	*cut = OP_WHOLE;
+	if (rule->kind == OP_RULE_SWITCHING)
+		*cut = OP_CUT_SWITCHING;
+	else if (rule->kind == OP_RULE_MISSING ||
+		 (rule->kind == OP_RULE_COROUTINE_START && !walk->is_return))
+		*cut = OP_CUT_NO_RULE;
+	return *cut != OP_WHOLE || rule->kind == OP_RULE_OUTERMOST ||
+	       rule->kind == OP_RULE_COROUTINE_START ||
+	       (rule->quirk == OP_ZERO_IN_CHILD && !walk->state.registers.values[0]);
 }
 
 static enum op_unwind_result end_with(struct op_stack *stack, enum op_cut cut)
@@ -263,16 +366,21 @@ enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_cod
 			stack->frames.count -= stack->frames.count > 1;
 			return end_with(stack, OP_WHOLE);
 		}
-		if (rule->kind == OP_RULE_OUTERMOST)
+		if (rule->kind == OP_RULE_MISSING && is_entry_code(&walk, &code, address))
 			return end_with(stack, OP_WHOLE);
-		if (rule->kind == OP_RULE_MISSING)
-			return end_with(stack, is_entry_code(&walk, &code, address) ?
-						       OP_WHOLE :
-						       OP_CUT_NO_RULE);
-		// Nothing called the trampoline: a handler returns to its first instruction.
-		if (rule->kind == OP_RULE_SIGNAL)
+		if (rule->kind == OP_RULE_MISSING && !(rule = rule_from_code(cache, &walk, &code)))
+			return OP_UNWIND_NO_MEMORY;
+		if (rule->kind == OP_RULE_MISSING && step_to_root(&walk, finder))
+			continue;
+		// Nothing called a trampoline: a function returns to its first instruction.
+		if (rule->kind == OP_RULE_SIGNAL || rule->kind == OP_RULE_COROUTINE_START)
 			stack->frames.items[stack->frames.count - 1].is_return = false;
-		enum op_cut cut = step(&walk, rule);
+		enum op_cut cut;
+		if (ends_walk(&walk, rule, &cut))
+			return end_with(stack, cut);
+		if (rule->kind == OP_RULE_STACK_BASE && !step_off_base(&walk, finder, rule, stack))
+			return OP_UNWIND_NO_MEMORY;
+		cut = rule->kind == OP_RULE_STACK_BASE ? stack->cut : step(&walk, rule);
 		if (cut != OP_WHOLE)
 			return end_with(stack,
 					stack->frames.count >= most_frames ? OP_CUT_DEPTH : cut);

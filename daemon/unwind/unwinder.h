@@ -23,7 +23,7 @@ struct op_code_finder {
 	/** False if the answer is not ready yet. */
 	bool (*find)(void *context, uint64_t address, struct op_code *ret);
 	void *context;
-	// Needed only if it finds JIT code.
+	// Not needed for arm64 code that has tables.
 	bool (*is_code)(void *context, uint64_t address);
 	struct op_image *skipped;
 };

@@ -112,7 +112,7 @@ static struct op_unwind_tables *make_tables(void)
 	struct op_unwind_tables *tables = NULL;
 	require(op_write_all(fd, &file, sizeof(file)) && op_write_all(fd, rules.data, rules.size) &&
 		op_elf_open(&elf, fd));
-	assert_ok(op_unwind_tables_load(&elf, &tables));
+	assert_ok(op_unwind_tables_load(&elf, fd, &tables));
 	return tables;
 }
 

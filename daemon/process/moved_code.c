@@ -1,0 +1,35 @@
+#include "daemon/process/moved_code.h"
+
+#define SEARCH_INTERVAL (250 * OP_MILLISECOND)
+
+struct search {
+	struct op_sink sink;
+	struct op_process_table *processes;
+	uint64_t address;
+};
+
+// The other mappings may be newer than the samples that are yet to be read.
+static struct op_error *take_if_there(struct op_sink *sink, const struct op_record *record)
+{
+	const struct search *search = OP_CONTAINER(sink, struct search, sink);
+	return search->address >= record->mapping.start && search->address < record->mapping.end ?
+		       op_process_table_apply(search->processes, record) :
+		       NULL;
+}
+
+struct op_error *op_find_moved_code(struct op_process_table *processes,
+				    const struct op_source_ops *source,
+				    const struct op_record *sample)
+{
+	if (sample->sample.in_kernel || !source->describe_mappings)
+		return NULL;
+	struct op_process **found = op_process_map_find(&processes->processes, sample->pid);
+	struct op_process *process = found ? *found : NULL;
+	if (!process || process->stage != OP_STAGE_RUNNING ||
+	    sample->time < process->search_after ||
+	    op_address_space_find(process->space, sample->sample.address))
+		return NULL;
+	process->search_after = sample->time + SEARCH_INTERVAL;
+	struct search search = { { take_if_there }, processes, sample->sample.address };
+	return source->describe_mappings(sample->pid, sample->tid, &search.sink);
+}
