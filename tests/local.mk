@@ -14,11 +14,18 @@ black_box_tests = \
 	%D%/opgprof.test \
 	%D%/opimport.test \
 	%D%/opreport.test \
+	%D%/oracle.test \
 	%D%/original.test \
+	%D%/processes.test \
 	%D%/stacks.test
 
 check_PROGRAMS += %D%/make_session
 %C%_make_session_LDADD = $(db_libs)
+check_PROGRAMS += %D%/epilogue_probe %D%/unwind_probe
+%C%_epilogue_probe_SOURCES = %D%/oracle/epilogue_probe.c
+%C%_epilogue_probe_LDADD = $(daemon_libs)
+%C%_unwind_probe_SOURCES = %D%/oracle/unwind_probe.c
+%C%_unwind_probe_LDADD = $(daemon_libs)
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
@@ -33,5 +40,5 @@ TEST_LOG_DRIVER = $(LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = export builddir='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP;
 
 EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/exact_sessions.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
-	%D%/guest examples
+	%D%/guest %D%/oracle/stop_in_gdb.py examples
 EXTRA_DIST += %D%/every_address.sh
