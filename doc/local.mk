@@ -10,5 +10,6 @@ dist_doc_DATA = \
 	%D%/sampling.md \
 	%D%/session-format.md \
 	%D%/sessions.md \
+	%D%/stacks.md \
 	%D%/symbols.md \
 	%D%/testing.md
