@@ -1,5 +1,6 @@
 #include "pp/symbols/dwarf_parts.h"
 
+#include <dwarf.h>
 #include <sys/mman.h>
 #include <zstd.h>
 
@@ -120,6 +121,20 @@ struct op_error *op_dwarf_file_borrow(struct op_dwarf_file *file, Elf *elf, bool
 	return NULL;
 }
 
+// Linkers leave the lines of code that they drop at address 0, from where they may reach into live
+// code, and libdw mixes the rows of all sequences. So move each such start out of the way.
+static void banish_dropped_lines(struct op_dwarf_parts *parts)
+{
+	uint8_t size = parts->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+	const uint8_t start_at_0[3 + 8] = { 0, 1 + size, DW_LNE_set_address };
+	size_t highest = parts->header.e_ident[EI_DATA] == ELFDATA2LSB ? size - 1 : 0;
+	struct op_cursor lines = parts->of[OP_DWARF_LINE];
+	for (uint8_t *found;
+	     lines.size && (found = memmem(lines.data, lines.size, start_at_0, 3 + size));
+	     lines = op_cursor_from(lines, found + 3 + size - lines.data))
+		found[3 + highest] = 0xfe;
+}
+
 struct op_error *op_dwarf_file_read(struct op_dwarf_file *file, const struct op_binary *binary,
 				    bool is_split)
 {
@@ -127,7 +142,9 @@ struct op_error *op_dwarf_file_read(struct op_dwarf_file *file, const struct op_
 	bool is_mapped = op_elf_section(&binary->elf, name_of(OP_DWARF_INFO, is_split), &header) &&
 			 !(header.sh_flags & SHF_COMPRESSED) && header.sh_size > MOST_BYTES_READ;
 	file->elf = elf_begin(binary->fd, is_mapped ? ELF_C_READ_MMAP_PRIVATE : ELF_C_READ, NULL);
-	return op_dwarf_file_borrow(file, file->elf, is_split);
+	OP_TRY(op_dwarf_file_borrow(file, file->elf, is_split));
+	banish_dropped_lines(&file->parts);
+	return NULL;
 }
 
 void op_dwarf_file_release(struct op_dwarf_file *file)
