@@ -7,6 +7,7 @@
 
 // libdebuginfod takes its limits only from the environment, where the user may have set others.
 #define STALL_SECONDS "30"
+#define GRACE_SECONDS 2
 #define MOST_SECONDS "600"
 #define PROGRESS_PERIOD (5 * OP_SECOND)
 
@@ -29,8 +30,8 @@ struct op_fetcher {
 struct transfer {
 	const struct op_fetcher *fetcher;
 	const char *what, *path;
-	uint64_t next_notice;
-	bool has_data;
+	uint64_t started, next_notice;
+	bool has_data, is_cancelled;
 };
 
 struct op_error *op_fetcher_new(const struct op_notices *notices, struct op_fetcher **ret)
@@ -50,6 +51,15 @@ void op_fetcher_free(struct op_fetcher *fetcher)
 	free(fetcher);
 }
 
+// libdebuginfod's own limit does not cover a host that never accepts the connection.
+static bool has_waited_too_long(const struct transfer *transfer, uint64_t now)
+{
+	const char *text = getenv(DEBUGINFOD_TIMEOUT_ENV_VAR);
+	uint64_t seconds;
+	return text && op_parse_u64(text, 10, &seconds) && seconds &&
+	       (now - transfer->started) / OP_SECOND >= seconds + GRACE_SECONDS;
+}
+
 // Called about once a second, and as data comes. `done` counts calls until `total` is known.
 static int hear_progress(debuginfod_client *client, long done, long total)
 {
@@ -59,6 +69,9 @@ static int hear_progress(debuginfod_client *client, long done, long total)
 	uint64_t now = op_now(CLOCK_MONOTONIC);
 	// The URL is known once a server sends the file.
 	bool has_data = fetcher->get_url(client) && total > 0;
+	transfer->is_cancelled = !fetcher->get_url(client) && has_waited_too_long(transfer, now);
+	if (transfer->is_cancelled)
+		return 1;
 	if (now < transfer->next_notice && has_data == transfer->has_data)
 		return 0;
 	if (has_data)
@@ -121,14 +134,15 @@ struct op_binary *op_fetch(struct op_fetcher *fetcher, enum op_fetch_kind kind,
 	struct transfer transfer = { .fetcher = fetcher,
 				     .what = is_code ? "the code" : "the debug data",
 				     .path = path,
-				     .next_notice = op_now(CLOCK_MONOTONIC) + OP_SECOND };
+				     .started = op_now(CLOCK_MONOTONIC) };
+	transfer.next_notice = transfer.started + OP_SECOND;
 	fetcher->set_user_data(fetcher->client, &transfer);
 	OP_AUTO_FREE char *cached = NULL;
 	OP_AUTO_FD int fd = (is_code ? fetcher->find_executable : fetcher->find_debuginfo)(
 		fetcher->client, build_id->bytes, build_id->size, &cached);
 	if (fd < 0) {
-		if (fd != -ENOENT)
-			warn_of_failure(fetcher, &transfer, -fd);
+		if (fd != -ENOENT || transfer.is_cancelled)
+			warn_of_failure(fetcher, &transfer, transfer.is_cancelled ? ETIME : -fd);
 		return NULL;
 	}
 	OP_AUTO(op_binary) *binary = op_binary_open(cached);

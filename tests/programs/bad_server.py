@@ -1,5 +1,6 @@
-"""bad_server.py hang|stall|FILE: serves on loopback; prints its port, then each request."""
+"""bad_server.py deaf|hang|stall|FILE: serves on loopback; prints its port, then each request."""
 import http.server
+import socket
 import sys
 import time
 
@@ -20,5 +21,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+if sys.argv[1] == "deaf":  # With its queue full, the kernel drops attempts to connect.
+    server.socket.listen(0)
+    filler = socket.create_connection(server.server_address)
+    print(server.server_port, flush=True)
+    time.sleep(600)
 print(server.server_port, flush=True)
 server.serve_forever()
