@@ -154,6 +154,19 @@ static void ignore_complaint(const char *format OP_UNUSED, va_list arguments OP_
 {
 }
 
+// BFD 2.40 prints what it finds amiss here straight to stderr, whatever its error handler is.
+static bool check_format_quietly(bfd *file)
+{
+	OP_AUTO_FD int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	OP_AUTO_FD int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	bool is_quiet = saved >= 0 && nowhere >= 0 && dup2(nowhere, STDERR_FILENO) >= 0;
+	bool is_object = bfd_check_format(file, bfd_object);
+	fflush(stderr);
+	if (is_quiet)
+		dup2(saved, STDERR_FILENO);
+	return is_object;
+}
+
 static bool open_bfd(struct op_binary *binary)
 {
 	if (binary->bfd)
@@ -165,7 +178,7 @@ static bool open_bfd(struct op_binary *binary)
 	bfd *opened = fd < 0 ? NULL : bfd_fdopenr(binary->path, NULL, fd);
 	if (!opened)
 		return false;
-	if (bfd_check_format(opened, bfd_object))
+	if (check_format_quietly(opened))
 		binary->bfd = opened;
 	else
 		bfd_close(opened);

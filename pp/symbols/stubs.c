@@ -92,7 +92,7 @@ static struct op_error *find_stubs(const struct op_binary *code, const char *sec
 		section && header.sh_size <= MOST_BYTES ? elf_rawdata(section, NULL) : NULL;
 	for (size_t at = 0; data && at + JUMP_SIZE <= data->d_size; at++) {
 		struct op_cursor in = { .data = data->d_buf, .size = data->d_size, .pos = at };
-		if (op_cursor_u8(&in) != 0xff || op_cursor_u8(&in) != 0x25)
+		if (memcmp(op_cursor_take(&in, 2), "\xff\x25", 2) != 0)
 			continue;
 		uint64_t slot = header.sh_addr + at + JUMP_SIZE + (int32_t)op_cursor_le32(&in);
 		struct op_symbol stub = { .address = header.sh_addr + start_of_stub(in.data, at),
