@@ -3,6 +3,9 @@
 #define TABLE_LIMIT (256 * OP_MIB)
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
+// These keep a hostile table from holding up the recorder.
+#define MOST_SP_STEPS 16384
+#define LONGEST_NAME 32
 #define FUNCTION_ENTRY_SIZE 8
 // Places in the runtime's struct _func, and its flags.
 #define NAME_AT 4
@@ -35,7 +38,14 @@ static bool read_header(struct op_go_frames *frames, uint64_t at)
 	if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || padding ||
 	    (frames->quantum != 1 && frames->quantum != 4) || (word_size != 4 && word_size != 8))
 		return false;
-	enum { FUNCTION_COUNT, TEXT = 2, NAMES, STEPS = 6, FUNCTIONS, FIELDS };
+	enum {
+		FUNCTION_COUNT,
+		TEXT = 2,
+		NAMES,
+		STEPS = 6,
+		FUNCTIONS,
+		FIELDS
+	};
 	uint64_t fields[FIELDS];
 	for (size_t i = 0; i < FIELDS; i++)
 		fields[i] = word_size == 8 ? op_cursor_le64(&in) : op_cursor_le32(&in);
@@ -90,9 +100,9 @@ static bool size_at(const struct op_go_frames *frames, uint32_t steps, uint64_t 
 {
 	struct op_cursor in = cursor_at(frames, frames->steps + steps);
 	*ret = UINT32_MAX;
-	for (uint64_t end = 0; steps && end <= within;) {
+	for (uint64_t end = 0, count = 0; steps && end <= within; count++) {
 		uint64_t change = op_cursor_delta(&in), length = op_cursor_varint(&in);
-		if (in.overrun || (!change && end) || !length)
+		if (in.overrun || (!change && end) || !length || count == MOST_SP_STEPS)
 			return false;
 		*ret += change;
 		end += length * frames->quantum;
@@ -105,6 +115,7 @@ static enum op_go_kind kind_of(const struct op_go_frames *frames, uint64_t funct
 	struct op_cursor in = cursor_at(frames, function + frames->flags_at);
 	uint8_t flags = op_cursor_u8(&in);
 	in = cursor_at(frames, frames->names + number_at(frames, function + NAME_AT));
+	in.size = OP_MIN(in.size, in.pos + LONGEST_NAME);
 	const char *name = op_cursor_string(&in);
 	// These two leave the goroutine for good, and enter the scheduler.
 	if ((flags & IS_TOP_FRAME) || strcmp(name, "runtime.mcall") == 0 ||

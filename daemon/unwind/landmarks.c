@@ -3,6 +3,7 @@
 #define SCAN_LIMIT (64 * OP_MIB)
 #define BLOCK (256 * OP_KIB)
 #define OVERLAP 512 // No landmark reaches further from its signature.
+#define MOST_SIGHTINGS 4096
 #define CALL_SIZE 5
 
 struct signature {
@@ -117,6 +118,7 @@ struct scanner {
 	uint16_t machine;
 	struct op_bare_code *code;
 	struct op_buffer block;
+	unsigned int sightings;
 };
 
 static void scan_block(struct scanner *scanner, const struct landmark *landmark, uint64_t offset,
@@ -128,7 +130,7 @@ static void scan_block(struct scanner *scanner, const struct landmark *landmark,
 	const uint8_t *from = sighting.first + (part.offset - offset), *to = from + part.size;
 	for (; (sighting.at = memmem(from, sighting.end - from, landmark->signature.bytes,
 				     landmark->signature.size)) &&
-	       sighting.at < to;
+	       sighting.at < to && ++scanner->sightings <= MOST_SIGHTINGS;
 	     from = sighting.at + 1) {
 		sighting.offset = offset + (sighting.at - sighting.first);
 		landmark->mark(&sighting);

@@ -91,7 +91,7 @@ static char form_in_map(unsigned int map, uint8_t opcode)
 {
 	if (map == 1)
 		return two_byte_forms[opcode];
-	return map == 2 ? 'N' : map == 3 ? 'B' : '.';
+	return "..NB."[OP_MIN(map, 4)];
 }
 
 static char read_opcode(struct decoder *decoder, uint8_t first)
@@ -103,7 +103,9 @@ static char read_opcode(struct decoder *decoder, uint8_t first)
 		op_cursor_take(in, first == 0x62 ? 2 : first == 0xc4);
 		uint8_t opcode = op_cursor_u8(in);
 		char form = form_in_map(first == 0xc5 ? 1 : map, opcode);
-		return form == '.' ? 'N' : form;
+		if (form == '.')
+			return 'N';
+		return form;
 	}
 	if (first != 0x0f) {
 		decoder->out->opcode = first;

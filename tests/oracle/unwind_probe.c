@@ -137,7 +137,7 @@ static int serve(struct probe *probe)
 	char line[1024];
 	while (fgets(line, sizeof(line), stdin)) {
 		char *at = line;
-		uint64_t registers[OP_REGISTERS], pid = strtoull(at, &at, 0);
+		uint64_t registers[OP_REGISTERS] = { 0 }, pid = strtoull(at, &at, 0);
 		const struct op_arch *arch =
 			strtoull(at, &at, 0) == 8 ? &op_arch_x86_64 : &op_arch_i386;
 		for (unsigned int i = 0; i <= arch->pc; i++)

@@ -123,9 +123,7 @@ static SEPARATE void *thread_main(void *name)
 
 static SEPARATE void named_threads(void)
 {
-	char *names[] = { "[a 0]", "a;b", "a\nb",
-			  "a\xff"
-			  "b" };
+	char *names[] = { "[a 0]", "a;b", "a\nb", "a\377b" };
 	for (int i = 0; i < 4; i++) {
 		pthread_t thread;
 		pthread_create(&thread, NULL, thread_main, names[i]);

@@ -57,6 +57,7 @@ static SEPARATE void tour(void)
 #else
 
 static jmp_buf back;
+static const char *volatile text_to_measure = "long enough to need more than one vector register";
 
 static void prepare(void)
 {
@@ -107,7 +108,7 @@ static SEPARATE int choose(int which)
 	case 1:
 		return realigned(sink % 3 * 16 + 16) + 1;
 	case 2:
-		return (int)strlen(getenv("PATH")) * 2;
+		return (int)strlen(text_to_measure) * 2;
 	case 3:
 		return sum(1, 5) - 1;
 	default:
