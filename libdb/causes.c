@@ -71,7 +71,8 @@ static const struct op_cause cut_causes[] = {
 	[OP_CUT_BEFORE_IMPORT] = { "the folded stacks marked them as cut",
 				   "See the session that they were made from." },
 	[OP_CUT_SWITCHING] = { "the thread was between two stacks",
-			       "This is usual at the end of a throw, a longjmp and a coroutine's switch." },
+			       "This is usual at the end of a throw, a longjmp and a coroutine's "
+			       "switch." },
 	[OP_CUT_OTHER_STACK] = { "their callers are on another stack, as under sigaltstack or cgo",
 				 "Build with -fno-omit-frame-pointer." },
 };

@@ -114,7 +114,9 @@ static void run_load(struct op_job *base)
 		op_error_free(op_unwind_tables_load(&elf, fd, &job->tables));
 	if (job->tables && op_unwind_tables_lack_rules(job->tables))
 		op_add_debug_frame(job->tables,
-				   &(struct op_debug_search){ job->source, job->mapper.tid, job->mapping.path, &job->build_id, &job->link });
+				   &(struct op_debug_search){ job->source, job->mapper.tid,
+							      job->mapping.path, &job->build_id,
+							      &job->link });
 	if (!op_file_is_unchanged(fd, &job->file.id))
 		job->fault = OP_FAULT_CHANGED;
 }

@@ -41,7 +41,8 @@ static void find_stubs(const struct op_elf *file, struct op_bare_code *code)
 	// The first stub, for lazy binding, pushes. A static program has none.
 	uint64_t skipped =
 		is_frameless(file, header.sh_offset, LAZY_STUB_SIZE) ? 0 : LAZY_STUB_SIZE;
-	op_bare_code_add(code, header.sh_offset + skipped, header.sh_size - skipped, OP_BARE_FRAMELESS);
+	op_bare_code_add(code, header.sh_offset + skipped, header.sh_size - skipped,
+			 OP_BARE_FRAMELESS);
 }
 
 // The vdso's addresses are its offsets.
@@ -58,7 +59,8 @@ static void find_vdso_functions(const struct op_elf *file, struct op_bare_code *
 		    symbol.st_size > VDSO_FUNCTION_LIMIT)
 			continue;
 		if (strcmp(name, "__kernel_rt_sigreturn") == 0)
-			op_bare_code_add(code, symbol.st_value, 2 * INSTRUCTION_SIZE, OP_BARE_SIGRETURN);
+			op_bare_code_add(code, symbol.st_value, 2 * INSTRUCTION_SIZE,
+					 OP_BARE_SIGRETURN);
 		else if (is_frameless(file, symbol.st_value, symbol.st_size))
 			op_bare_code_add(code, symbol.st_value, symbol.st_size, OP_BARE_FRAMELESS);
 	}

@@ -183,12 +183,16 @@ static bool share_rule(struct op_rule_cache *cache, struct op_rule rule, uint32_
 	const struct op_recipe *recipes =
 		size ? cache->recipes.items + rule.first_recipe : &rule.cfa;
 	uint32_t *known = op_id_map_insert(
-		&cache->by_contents, op_hash_pair(op_hash_bytes(recipes, size) + (rule.kind | rule.quirk << 8 | rule.has_frame_record << 16),
-						  op_hash_bytes(&rule.cfa, sizeof(rule.cfa))));
+		&cache->by_contents,
+		op_hash_pair(op_hash_bytes(recipes, size) +
+				     (rule.kind | rule.quirk << 8 | rule.has_frame_record << 16),
+			     op_hash_bytes(&rule.cfa, sizeof(rule.cfa))));
 	if (!known)
 		return false;
 	const struct op_rule *other = *known ? &cache->rules.items[*known - 1] : NULL;
-	if (other && other->kind == rule.kind && other->quirk == rule.quirk && other->has_frame_record == rule.has_frame_record && other->recipe_count == rule.recipe_count &&
+	if (other && other->kind == rule.kind && other->quirk == rule.quirk &&
+	    other->has_frame_record == rule.has_frame_record &&
+	    other->recipe_count == rule.recipe_count &&
 	    memcmp(&other->cfa, &rule.cfa, sizeof(rule.cfa)) == 0 &&
 	    (!size || memcmp(cache->recipes.items + other->first_recipe, recipes, size) == 0))
 		cache->recipes.count -= rule.recipe_count;
@@ -205,7 +209,8 @@ static bool add_rule(struct op_rule_cache *cache, const struct op_arch *arch,
 {
 	struct op_rule_draft draft = { 0 };
 	bool is_sure = op_draft_rule(arch, tables, key, &draft);
-	OP_AUTO_FREE Dwarf_Frame *frame = is_sure ? NULL : op_unwind_tables_find(tables, key.offset);
+	OP_AUTO_FREE Dwarf_Frame *frame =
+		is_sure ? NULL : op_unwind_tables_find(tables, key.offset);
 	struct translator translator = { .cache = cache, .frame = frame };
 	struct op_rule rule = frame ? translate(&translator, arch) : adopt(&translator, &draft);
 	return !translator.failed && share_rule(cache, rule, ret);

@@ -26,7 +26,8 @@ struct op_ruleless_code {
 /** What a pass over .eh_frame and the section headers finds. */
 struct op_code_survey {
 	struct op_extents code, ruleless;
-	struct op_extents throwers; // The functions that may end by entering an exception's handler.
+	struct op_extents
+		throwers; // The functions that may end by entering an exception's handler.
 };
 
 OP_MUST_CHECK bool op_survey_code(const struct op_elf *file, struct op_code_survey *survey);

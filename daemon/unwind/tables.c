@@ -90,8 +90,8 @@ static bool read_code(struct op_unwind_tables *tables, int fd)
 	OP_SCOPED(op_code_survey) survey = { 0 };
 	if (!op_survey_code(&tables->file, &survey))
 		return false;
-	tables->lacks_rules = !tables->dwarf &&
-			      op_extents_size(&survey.ruleless) > op_extents_size(&survey.code) / 16;
+	tables->lacks_rules = !tables->dwarf && op_extents_size(&survey.ruleless) >
+							op_extents_size(&survey.code) / 16;
 	if (machine != EM_X86_64 && machine != EM_386)
 		return true;
 	op_find_landmarks(&tables->file, fd, &survey, &tables->bare);
