@@ -138,7 +138,7 @@ static SEPARATE void *do_nothing(void *unused)
 
 static SEPARATE void many_threads(void)
 {
-	for (long end = thread_time() + budget; thread_time() < end;) {
+	for (long end = thread_time() + 2 * budget; thread_time() < end;) {
 		pthread_t thread;
 		pthread_create(&thread, NULL, do_nothing, NULL);
 		pthread_join(thread, NULL);
