@@ -34,17 +34,21 @@ bool oprofile_arch_kernel_chain(struct pt_regs *regs, u64 *chain, unsigned int *
 {
 	struct unwind_state state;
 	unsigned int most = *count;
+	// A context switch's event makes up its registers: a frame, and the address it returns to.
+	bool is_made_up = !(regs->flags & X86_EFLAGS_FIXED);
 
 	chain[0] = regs->ip;
-	*count = 1;
-	for (unwind_start(&state, current, regs, NULL); *count < most && !unwind_done(&state);
-	     unwind_next_frame(&state)) {
+	*count = !is_made_up;
+	for (unwind_start(&state, current, is_made_up ? NULL : regs,
+			  is_made_up ? (unsigned long *)regs->sp : NULL);
+	     *count < most && !unwind_done(&state); unwind_next_frame(&state)) {
 		unsigned long caller = unwind_get_return_address(&state);
 
 		if (!caller)
 			break;
 		chain[(*count)++] = caller;
 	}
+	*count = max(*count, 1U);
 	return *count < most;
 }
 

@@ -30,6 +30,10 @@ static struct perf_event_attr attr_for(const struct oprofile_counter_settings *s
 		.size = sizeof(struct perf_event_attr),
 		.type = settings->type,
 		.config = code | settings->extra,
+		.config1 = settings->config1,
+		.precise_ip = settings->precise,
+		// Or else Intel's CPUs would gather precise samples in batches, past our handler.
+		.wakeup_events = 1,
 		.sample_period = settings->count,
 		.exclude_kernel = !settings->kernel,
 		.exclude_hv = !settings->kernel,
@@ -67,8 +71,10 @@ bool oprofile_counter_is_valid(const struct oprofile_counter_settings *settings)
 {
 	if (!settings->kernel && !settings->user)
 		return false;
-	if (oprofile_is_timer(settings))
-		return settings->count >= LEAST_TIMER_PERIOD;
+	if (settings->type == PERF_TYPE_SOFTWARE)
+		return settings->event <= PERF_COUNT_SW_EMULATION_FAULTS && !settings->extra &&
+		       (settings->event > PERF_COUNT_SW_TASK_CLOCK ||
+			settings->count >= LEAST_TIMER_PERIOD);
 	return settings->count >= LEAST_HARDWARE_PERIOD &&
 	       (settings->type == PERF_TYPE_HARDWARE || settings->type == PERF_TYPE_HW_CACHE ||
 		settings->type == PERF_TYPE_RAW);
@@ -100,7 +106,7 @@ static enum hrtimer_restart on_tick(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
-static int start_hardware(struct oprofile_counter *counter, int cpu)
+static int start_event(struct oprofile_counter *counter, int cpu)
 {
 	struct perf_event_attr attr = attr_for(settings_of(counter));
 	struct perf_event *event =
@@ -116,7 +122,7 @@ static int start_hardware(struct oprofile_counter *counter, int cpu)
 int oprofile_counter_start(struct oprofile_counter *counter, int cpu, bool is_lent)
 {
 	if (!oprofile_is_timer(settings_of(counter)))
-		return start_hardware(counter, cpu);
+		return start_event(counter, cpu);
 	counter->is_running = true;
 	counter->started_at = ktime_get_ns();
 	counter->dither = get_random_u64();

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-// One event on one CPU: a hardware counter, through the kernel's counter API, or a timer.
+// One event on one CPU: a counter of the kernel's counter API, or a timer of our own.
 #ifndef OPROFILE_COUNTER_H
 #define OPROFILE_COUNTER_H
 
@@ -23,7 +23,7 @@ bool oprofile_has_hardware_counters(void);
 // Whether the settings make sense together. The hardware may still refuse them.
 bool oprofile_counter_is_valid(const struct oprofile_counter_settings *settings);
 
-// On its own CPU, with the buffer and the index set. A timer that `is_lent` ticks from elsewhere.
+// Set the buffer and the index first. A timer starts on its own CPU, or `is_lent` its ticks.
 int oprofile_counter_start(struct oprofile_counter *counter, int cpu, bool is_lent);
 void oprofile_counter_stop(struct oprofile_counter *counter);
 void oprofile_counter_add_time(const struct oprofile_counter *counter,

@@ -34,6 +34,7 @@ static const struct limits counter_settings[] = {
 	COUNTER_SETTING(enabled, 0, 1),	       COUNTER_SETTING(type, 0, PERF_TYPE_RAW),
 	COUNTER_SETTING(event, 0, U32_MAX),    COUNTER_SETTING(count, 1, 1ULL << 48),
 	COUNTER_SETTING(unit_mask, 0, U8_MAX), COUNTER_SETTING(extra, 0, U64_MAX),
+	COUNTER_SETTING(config1, 0, U64_MAX),  COUNTER_SETTING(precise, 0, 3),
 	COUNTER_SETTING(kernel, 0, 1),	       COUNTER_SETTING(user, 0, 1),
 };
 

@@ -11,38 +11,102 @@ static unsigned int first_timer(const struct oprofile_settings *settings)
 	return OPROFILE_COUNTERS;
 }
 
-static void stop_counters(struct oprofile_cpu *cpu)
+static bool is_software(const struct oprofile_sampler *sampler, unsigned int counter)
 {
-	for (unsigned int i = 0; i < OPROFILE_COUNTERS; i++)
-		oprofile_counter_stop(&cpu->counters[i]);
+	return oprofile_is_software(&sampler->settings->counters[counter]);
 }
 
-static int start_counters(struct oprofile_sampler *sampler, unsigned int number)
+// Each of these three takes either the software counters, or all the others.
+static void stop_counters(struct oprofile_sampler *sampler, unsigned int number, bool software)
+{
+	for (unsigned int i = 0; i < OPROFILE_COUNTERS; i++)
+		if (is_software(sampler, i) == software)
+			oprofile_counter_stop(&per_cpu_ptr(sampler->cpus, number)->counters[i]);
+}
+
+static int start_counters(struct oprofile_sampler *sampler, unsigned int number, bool software)
 {
 	struct oprofile_cpu *cpu = per_cpu_ptr(sampler->cpus, number);
-	int err = cpu->buffer.ring.data ? 0 : oprofile_cpu_buffer_allocate(&cpu->buffer, number);
+	int err = 0;
 
 	for (unsigned int i = 0; i < OPROFILE_COUNTERS && !err; i++)
-		if (sampler->settings->counters[i].enabled)
+		if (sampler->settings->counters[i].enabled && is_software(sampler, i) == software)
 			err = oprofile_counter_start(&cpu->counters[i], number,
 						     i == sampler->lent_counter);
 	if (err)
-		stop_counters(cpu);
+		stop_counters(sampler, number, software);
 	return err;
+}
+
+static void add_times(struct oprofile_sampler *sampler, struct oprofile_counter_time *times,
+		      bool software)
+{
+	int number;
+
+	for_each_possible_cpu(number) {
+		struct oprofile_cpu *cpu = per_cpu_ptr(sampler->cpus, number);
+
+		for (unsigned int i = 0; i < OPROFILE_COUNTERS; i++)
+			if (is_software(sampler, i) == software)
+				oprofile_counter_add_time(&cpu->counters[i], &times[i]);
+	}
+}
+
+// Making or freeing a software counter flips a static key, which takes the hotplug lock, so the
+// hotplug callbacks leave it to this work. perf_event itself stops those of a CPU that goes.
+static void renew_software(struct work_struct *work)
+{
+	struct oprofile_sampler *sampler = container_of(work, typeof(*sampler), software_work);
+	int number, err;
+
+	mutex_lock(&sampler->software_lock);
+	for_each_possible_cpu(number) {
+		struct oprofile_cpu *cpu = per_cpu_ptr(sampler->cpus, number);
+
+		if (!atomic_xchg(&cpu->needs_software, 0))
+			continue;
+		stop_counters(sampler, number, true);
+		err = start_counters(sampler, number, true);
+		if (!err || err == -ENODEV) // It has gone again.
+			continue;
+		WRITE_ONCE(sampler->software_error, err);
+		oprofile_count(cpu->buffer.stats, OPROFILE_UNWATCHED);
+	}
+	mutex_unlock(&sampler->software_lock);
+}
+
+// Once the hotplug callbacks are gone.
+static void stop_software(struct oprofile_sampler *sampler)
+{
+	int number;
+
+	cancel_work_sync(&sampler->software_work);
+	mutex_lock(&sampler->software_lock);
+	for_each_possible_cpu(number) {
+		atomic_set(&per_cpu_ptr(sampler->cpus, number)->needs_software, 0);
+		stop_counters(sampler, number, true);
+	}
+	mutex_unlock(&sampler->software_lock);
 }
 
 static int cpu_comes(unsigned int number, struct hlist_node *node)
 {
 	struct oprofile_sampler *sampler = container_of(node, typeof(*sampler), hotplug_node);
+	struct oprofile_cpu *cpu = per_cpu_ptr(sampler->cpus, number);
 	int err;
 
 	mutex_lock(&sampler->lock);
-	err = start_counters(sampler, number);
+	err = cpu->buffer.ring.data ? 0 : oprofile_cpu_buffer_allocate(&cpu->buffer, number);
+	err = err ? err : start_counters(sampler, number, false);
 	mutex_unlock(&sampler->lock);
+	if (!err) {
+		atomic_set_release(&cpu->needs_software, 1);
+		queue_work(system_unbound_wq, &sampler->software_work);
+	}
 	if (!err || !sampler->is_on)
 		return err;
 	// A profiler must not keep a CPU from coming online.
-	oprofile_count(per_cpu_ptr(sampler->cpus, number)->buffer.stats, OPROFILE_UNWATCHED);
+	oprofile_count(cpu->buffer.stats, OPROFILE_UNWATCHED);
 	return 0;
 }
 
@@ -51,7 +115,7 @@ static int cpu_goes(unsigned int number, struct hlist_node *node)
 	struct oprofile_sampler *sampler = container_of(node, typeof(*sampler), hotplug_node);
 
 	mutex_lock(&sampler->lock);
-	stop_counters(per_cpu_ptr(sampler->cpus, number));
+	stop_counters(sampler, number, false);
 	mutex_unlock(&sampler->lock);
 	return 0;
 }
@@ -67,6 +131,8 @@ int oprofile_sampler_init(struct oprofile_sampler *sampler, struct oprofile_stat
 	int number;
 
 	mutex_init(&sampler->lock);
+	mutex_init(&sampler->software_lock);
+	INIT_WORK(&sampler->software_work, renew_software);
 	sampler->lent_counter =
 		sampler->nmi_timer ? first_timer(sampler->settings) : OPROFILE_COUNTERS;
 	sampler->cpus = alloc_percpu(struct oprofile_cpu);
@@ -103,13 +169,20 @@ int oprofile_sampler_start(struct oprofile_sampler *sampler)
 
 	if (sampler->is_on)
 		return 0;
+	sampler->software_error = 0;
 	err = cpuhp_state_add_instance(sampler->hotplug_state, &sampler->hotplug_node);
-	if (err)
+	if (err) {
+		stop_software(sampler);
 		return err;
-	if (lent < OPROFILE_COUNTERS)
+	}
+	flush_work(&sampler->software_work);
+	err = READ_ONCE(sampler->software_error);
+	if (!err && lent < OPROFILE_COUNTERS)
 		err = sampler->nmi_timer->start(sampler, sampler->settings->counters[lent].count);
-	if (err)
+	if (err) {
 		cpuhp_state_remove_instance(sampler->hotplug_state, &sampler->hotplug_node);
+		stop_software(sampler);
+	}
 	sampler->is_on = !err;
 	return err;
 }
@@ -121,23 +194,20 @@ void oprofile_sampler_stop(struct oprofile_sampler *sampler)
 	if (sampler->lent_counter < OPROFILE_COUNTERS)
 		sampler->nmi_timer->stop();
 	cpuhp_state_remove_instance(sampler->hotplug_state, &sampler->hotplug_node);
+	stop_software(sampler);
 	sampler->is_on = false;
 }
 
 void oprofile_sampler_read_times(struct oprofile_sampler *sampler,
 				 struct oprofile_counter_time times[OPROFILE_COUNTERS])
 {
-	int number;
-
 	memset(times, 0, OPROFILE_COUNTERS * sizeof(*times));
 	mutex_lock(&sampler->lock);
-	for_each_possible_cpu(number) {
-		struct oprofile_cpu *cpu = per_cpu_ptr(sampler->cpus, number);
-
-		for (unsigned int i = 0; i < OPROFILE_COUNTERS; i++)
-			oprofile_counter_add_time(&cpu->counters[i], &times[i]);
-	}
+	add_times(sampler, times, false);
 	mutex_unlock(&sampler->lock);
+	mutex_lock(&sampler->software_lock);
+	add_times(sampler, times, true);
+	mutex_unlock(&sampler->software_lock);
 }
 
 void oprofile_nmi_tick(struct oprofile_sampler *sampler, struct pt_regs *regs)

@@ -3,12 +3,15 @@
 #ifndef OPROFILE_SAMPLER_H
 #define OPROFILE_SAMPLER_H
 
+#include <linux/workqueue.h>
+
 #include "counter.h"
 #include "nmi_timer.h"
 
 struct oprofile_cpu {
 	struct oprofile_cpu_buffer buffer; // Allocated when the CPU first samples.
 	struct oprofile_counter counters[OPROFILE_COUNTERS];
+	atomic_t needs_software; // It has come online since its software counters were made.
 };
 
 struct oprofile_sampler {
@@ -17,6 +20,11 @@ struct oprofile_sampler {
 	unsigned int lent_counter; // OPROFILE_COUNTERS if there is none.
 	struct oprofile_cpu __percpu *cpus;
 	struct mutex lock; // For the counters, between hotplug and the reader.
+	// For the software counters. Its holder waits for hotplug to end, so hotplug never takes
+	// it.
+	struct mutex software_lock;
+	struct work_struct software_work;
+	int software_error;
 	struct hlist_node hotplug_node;
 	int hotplug_state;
 	bool is_on;

@@ -8,7 +8,7 @@
 #include "stream.h"
 
 struct oprofile_counter_settings {
-	u64 enabled, type, event, count, unit_mask, extra, kernel, user;
+	u64 enabled, type, event, count, unit_mask, extra, config1, precise, kernel, user;
 };
 
 struct oprofile_settings {
@@ -22,6 +22,12 @@ struct oprofile_settings {
 static inline bool oprofile_is_timer(const struct oprofile_counter_settings *counter)
 {
 	return counter->type == PERF_TYPE_SOFTWARE && counter->event == PERF_COUNT_SW_CPU_CLOCK;
+}
+
+// The kernel counts it in its own code. Such a counter cannot be made while CPUs are held still.
+static inline bool oprofile_is_software(const struct oprofile_counter_settings *counter)
+{
+	return counter->type == PERF_TYPE_SOFTWARE && !oprofile_is_timer(counter);
 }
 
 #endif
