@@ -12,7 +12,7 @@ EXTRA_DIST = README.md setup events
 
 # What each layer links: itself and the layers below it, so that a wrong dependency fails the build.
 util_libs = libutil/libutil.a $(POPT_LIBS)
-op_libs = libop/libop.a $(util_libs) $(LIBELF_LIBS) $(ZLIB_LIBS)
+op_libs = libop/libop.a $(util_libs) $(LIBELF_LIBS) $(ZLIB_LIBS) $(PFM_LIBS)
 db_libs = libdb/libdb.a $(op_libs) -lm
 daemon_libs = daemon/librecorder.a $(db_libs) $(LIBDW_LIBS)
 pp_libs = pp/libpp.a $(db_libs) $(OPCODES_LIBS) $(BFD_LIBS) $(LIBDW_LIBS) $(LIBARCHIVE_LIBS) \

@@ -28,7 +28,9 @@ PKG_CHECK_MODULES([ZSTD], [libzstd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
-dnl binutils ships no pkg-config files. Each program names its own libraries, so LIBS stays empty.
+dnl binutils and libpfm4 ship no pkg-config files. Each program names its own libraries, so LIBS stays empty.
+AC_CHECK_LIB([pfm], [pfm_get_os_event_encoding], [AC_SUBST([PFM_LIBS], [-lpfm])],
+	     [AC_MSG_ERROR([libpfm4 is missing; ./setup install gets it, or names its package])])
 AC_CHECK_LIB([iberty], [cplus_demangle], [:],
 	     [AC_MSG_ERROR([libiberty is missing; ./setup install gets it, or names its package])])
 AC_CHECK_LIB([bfd], [bfd_fdopenr], [AC_SUBST([BFD_LIBS], ["-lbfd -liberty"])],

@@ -69,7 +69,7 @@ static void request_release(struct request *request)
 static struct op_error *take_events(struct request *request, const char *list)
 {
 	OP_SCOPED(op_strings) entries = { 0 };
-	OP_TRY_ALLOC(op_strings_split(&entries, list));
+	OP_TRY_ALLOC(op_event_list_split(&entries, list));
 	request->has_events = true;
 	OP_VECTOR_FOR_EACH(entry, &entries.list) {
 		int name_end = 0, count_at = 0, end = 0;

@@ -20,6 +20,8 @@ static void encode_event(struct op_buffer *out, const struct op_event *event)
 	op_buffer_varint(&block, event->unit_mask);
 	op_buffer_varint(&block, event->kernel * COUNTS_KERNEL | event->user * COUNTS_USER |
 					 event->count_is_default * COUNT_IS_DEFAULT);
+	op_buffer_string(&block, event->mask_name);
+	op_buffer_string(&block, event->mask_description);
 	op_buffer_block(out, &block);
 }
 
@@ -36,6 +38,10 @@ static void decode_event(struct op_cursor *in, struct op_event *event)
 	event->kernel = flags & COUNTS_KERNEL;
 	event->user = flags & COUNTS_USER;
 	event->count_is_default = flags & COUNT_IS_DEFAULT;
+	if (op_cursor_left(&block)) {
+		DECODE_TEXT(&block, event->mask_name);
+		DECODE_TEXT(&block, event->mask_description);
+	}
 	in->overrun |= block.overrun;
 }
 

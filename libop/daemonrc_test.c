@@ -37,7 +37,7 @@ static void a_bad_line_is_named_by_its_number(void **state OP_UNUSED)
 		{ "CALLGRAF=1\n", "line 1: there is no setting CALLGRAF" },
 		{ "just words\n", "line 1: \"just words\" is not KEY=value" },
 		{ "SEPARATE_CPU=yes\n", "SEPARATE_CPU cannot be" },
-		{ "CHOSEN_EVENTS_0=NOPE:1\n", "line 1: bad event" },
+		{ "CHOSEN_EVENTS_0=CPU_CLOCK:often\n", "line 1: bad event" },
 		{ "CHOSEN_EVENTS_99=CPU_CLOCK\n", "number cannot be" },
 		{ "NR_CHOSEN=2\nCHOSEN_EVENTS_0=CPU_CLOCK\n", "NR_CHOSEN is 2" },
 		{ "XENIMAGE=/boot/xen\n", "XENIMAGE has no meaning" },

@@ -1,4 +1,4 @@
-// Events: what a user asks for, and what is really counted.
+// An event as it is counted, and as a session keeps it.
 #pragma once
 
 #include "libutil/buffer.h"
@@ -6,44 +6,35 @@
 
 #define OP_MAX_EVENTS 24
 #define OP_EVENT_NAME_SIZE 128
+#define OP_EVENT_TEXT_SIZE 256
 #define OP_TIMER_NAME "CPU_CLOCK"
 #ifdef __aarch64__
 #define OP_CYCLES_NAME "CPU_CYCLES"
 #else
 #define OP_CYCLES_NAME "CPU_CLK_UNHALTED"
 #endif
+#define OP_MANY_MASKS "multiple flags"
 
 // Stored in sessions.
 enum op_event_kind {
-	OP_EVENT_UNKNOWN = 0,
+	OP_EVENT_OTHER = 0,
 	OP_EVENT_TIMER = 1, // Counts nanoseconds on a CPU.
 	OP_EVENT_CYCLES = 2,
+	OP_EVENT_SOFTWARE = 3, // The kernel counts it in its own code, with no interrupt.
 };
 
-/** name[:count[:unitmask[:kernel[:user]]]], as typed. */
-struct op_event_spec {
-	char name[OP_EVENT_NAME_SIZE];
-	enum op_event_kind kind;
-	uint64_t count; // 0 asks for the default rate.
-	uint64_t unit_mask;
-	bool kernel, user;
-};
-
-struct op_event_specs {
-	struct op_event_spec items[OP_MAX_EVENTS];
-	size_t count; // 0 asks for the default event.
-};
-
-/** An event as it is sampled. */
 struct op_event {
 	char name[OP_EVENT_NAME_SIZE];
-	char description[256];
+	char description[OP_EVENT_TEXT_SIZE];
 	char stands_in_for[OP_EVENT_NAME_SIZE]; // The cycle event that this timer replaces, or "".
 	enum op_event_kind kind;
 	uint64_t count;
 	uint64_t unit_mask;
 	bool count_is_default; // Drawn afresh for each run, so it does not tell events apart.
 	bool kernel, user;
+	char mask_name[OP_EVENT_NAME_SIZE];	   // Only where the number does not say it all.
+	char mask_description[OP_EVENT_TEXT_SIZE]; // "" if there is none.
+	double per_cycle; // In a program that has many, or 0 if unknown. It is not stored.
 };
 
 struct op_events {
@@ -51,14 +42,10 @@ struct op_events {
 	size_t count;
 };
 
-enum op_event_kind op_event_kind_of(const char *name);
-const char *op_event_description(enum op_event_kind kind);
+/** The least count that lists show. A smaller one is raised. */
 uint64_t op_event_least_count(enum op_event_kind kind);
-
-/** Add the specs of a comma list. "default" adds nothing. */
-struct op_error *op_event_specs_add(struct op_event_specs *specs, const char *list);
-/** Write all five fields. A default count is left empty. */
-void op_event_spec_format(const struct op_event_spec *spec, struct op_buffer *out);
+/** What the count counts, in the plural. */
+const char *op_event_unit(enum op_event_kind kind);
 
 /** Write the five fields of a spec that asks for exactly this event. */
 void op_event_format(const struct op_event *event, struct op_buffer *out);

@@ -4,7 +4,16 @@ noinst_LIBRARIES += %D%/libop.a
 	%D%/daemonrc.c %D%/daemonrc.h \
 	%D%/elf_file.c %D%/elf_file.h \
 	%D%/event.c %D%/event.h \
-	%D%/event_plan.c %D%/event_plan.h \
+	%D%/events/catalog.c %D%/events/catalog.h \
+	%D%/events/encoding.h \
+	%D%/events/lookup.c %D%/events/lookup.h \
+	%D%/events/names.c %D%/events/names.h \
+	%D%/events/plan.c %D%/events/plan.h \
+	%D%/events/rate.c %D%/events/rate.h \
+	%D%/events/spec.c %D%/events/spec.h \
+	%D%/events/suggest.c %D%/events/suggest.h \
+	%D%/events/sysfs.c %D%/events/sysfs.h \
+	%D%/events/tables.c %D%/events/tables.h \
 	%D%/identity.c %D%/identity.h \
 	%D%/kernel_names.h \
 	%D%/settings.c %D%/settings.h \
@@ -12,6 +21,6 @@ noinst_LIBRARIES += %D%/libop.a
 
 unit_tests += \
 	%D%/daemonrc_test \
-	%D%/event_test
+	%D%/events/plan_test
 %C%_daemonrc_test_LDADD = $(op_libs) $(CMOCKA_LIBS)
-%C%_event_test_LDADD = $(op_libs) $(CMOCKA_LIBS)
+%C%_events_plan_test_LDADD = $(op_libs) $(CMOCKA_LIBS)

@@ -1,7 +1,7 @@
 // What to record, as opcontrol, operf and oprofiled all take it.
 #pragma once
 
-#include "libop/event.h"
+#include "libop/events/spec.h"
 #include "libutil/text.h"
 
 #define OP_DEFAULT_SESSION_DIR "/var/lib/oprofile"

@@ -16,6 +16,7 @@ noinst_LIBRARIES += %D%/libutil.a
 	%D%/notice.c %D%/notice.h \
 	%D%/output_tree.c %D%/output_tree.h \
 	%D%/printable.c %D%/printable.h \
+	%D%/ranges.h \
 	%D%/signals.c %D%/signals.h \
 	%D%/testing.h \
 	%D%/text.c %D%/text.h \

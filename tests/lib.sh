@@ -37,6 +37,16 @@ need_sampling() {
 	./may_sample "${1:-self}" || skip "perf_event allows no sampling of ${1:-self} here"
 }
 
+need_counters() {
+	need_sampling
+	./may_sample counters || skip "this machine has no hardware counters that can be sampled"
+}
+
+need_no_counters() {
+	need_sampling
+	! ./may_sample counters || skip "this machine has hardware counters"
+}
+
 need_system_sampling() {
 	need_root
 	need_sampling system
@@ -195,6 +205,19 @@ expect_split() {
 
 expect_demo_split() {
 	expect_split 4 '^demo;' "$@"
+}
+
+# expect_faults_and_spin PAGES LEAST MOST [SPEC...]: after `faults PAGES SECONDS`, with page-faults:1000
+# and a timer that takes from LEAST to MOST samples in those seconds. On a whole CPU, other tasks' faults
+# count toward the same thousand, so the program's own samples are a matter of chance.
+expect_faults_and_spin() {
+	local expected=$(($1 / 1000)) least=$2 most=$3
+	shift 3
+	fold event:page-faults "$@"
+	between "$(samples '^faults;(.*;)?touch_pages ')" $((expected * 8 / 10)) $((expected * 12 / 10)) "touch_pages's faults"
+	between "$(samples '^faults;(.*;)?spin[ ;]')" 0 0 "spin's faults"
+	fold event:CPU_CLOCK "$@"
+	between "$(samples '^faults;(.*;)?spin[ ;]')" "$least" "$most" "spin's ticks"
 }
 
 # A file of tests may define its own of these two, which fail a test if they fail.

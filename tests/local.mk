@@ -1,13 +1,16 @@
 black_box_tests = \
 	%D%/call_graphs.test \
 	%D%/comparison.test \
+	%D%/events.test \
 	%D%/images.test \
 	%D%/install.test \
+	%D%/ocount.test \
 	%D%/opannotate.test \
 	%D%/oparchive.test \
 	%D%/opcontrol.test \
 	%D%/operf.test \
 	%D%/opgprof.test \
+	%D%/ophelp.test \
 	%D%/opimport.test \
 	%D%/opreport.test \
 	%D%/original.test \

@@ -5,6 +5,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "libutil/file.h"
+
 #define STATUS_NOT_FOUND 127
 #define STATUS_NOT_RUNNABLE 126
 #define STATUS_SIGNALLED 128
@@ -70,6 +72,23 @@ void op_command_release(struct op_command *command)
 		return;
 	op_close(&command->channel);
 	reap(command, 0);
+}
+
+char *op_command_path(const struct op_command *command)
+{
+	if (strchr(command->name, '/'))
+		return op_absolute_path(command->name);
+	const char *search = getenv("PATH");
+	OP_AUTO_FREE char *dirs = strdup(search ? search : "/bin:/usr/bin"); // As execvp() has it.
+	for (char *rest = dirs; rest;) {
+		const char *dir = strsep(&rest, ":");
+		OP_AUTO_FREE char *path = op_format("%s/%s", *dir ? dir : ".", command->name);
+		struct stat status;
+		if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+		    access(path, X_OK) == 0)
+			return op_absolute_path(path);
+	}
+	return strdup(command->name);
 }
 
 struct op_error *op_command_launch(struct op_command *command)

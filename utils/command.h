@@ -21,6 +21,8 @@ struct op_error *op_command_fork(struct op_command *command, const struct op_str
 /** Ends and reaps a command that was never released. */
 void op_command_release(struct op_command *command);
 
+/** A new string: the file that it will run, or its name if there is none. NULL if out of memory. */
+char *op_command_path(const struct op_command *command);
 /** Let it exec, and wait to hear whether it could. If not, `status` is 126 or 127. */
 struct op_error *op_command_launch(struct op_command *command);
 /** Whether it has ended; if so, it is reaped. */

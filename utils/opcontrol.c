@@ -248,10 +248,8 @@ static struct op_error *run(const struct request *request)
 {
 	OP_TRY(check_combination(request));
 	enum action action = action_of(request);
-	if (action == LIST_EVENTS) {
-		op_print_events();
-		return NULL;
-	}
+	if (action == LIST_EVENTS)
+		return op_print_events();
 	struct op_notices notices = op_cli_notices(PROGRAM);
 	OP_SCOPED(op_control) control;
 	OP_TRY(op_control_open(&control, &notices));

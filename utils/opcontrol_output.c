@@ -3,24 +3,16 @@
 #include <inttypes.h>
 
 #include "daemon/run_log.h"
-#include "daemon/source/live_host.h"
-#include "daemon/source/perf_probe.h"
 #include "libutil/printable.h"
+#include "utils/help/listing.h"
 
-void op_print_events(void)
+struct op_error *op_print_events(void)
 {
-	struct op_abilities can = { 0 };
-	op_error_free(op_perf_probe(OP_SCOPE_PROCESSES, 0, &can));
-	printf("oprofile: available events for CPU type \"%s\"\n\n", op_live_host().cpu_name);
-	printf("%s\n\n",
-	       can.has_counters ?
-		       "The hardware counters count cycles." :
-		       "No hardware counters can be used here: the timer stands in for cycles.");
-	const enum op_event_kind kinds[] = { OP_EVENT_TIMER, OP_EVENT_CYCLES };
-	for (size_t i = 0; i < OP_COUNT(kinds); i++)
-		printf("%s: (counter: all)\n\t%s (min count: %" PRIu64 ")\n",
-		       kinds[i] == OP_EVENT_TIMER ? OP_TIMER_NAME : OP_CYCLES_NAME,
-		       op_event_description(kinds[i]), op_event_least_count(kinds[i]));
+	OP_SCOPED(op_catalog) catalog = { 0 };
+	OP_SCOPED(op_listing) listing = { 0 };
+	OP_TRY(op_listing_build(&listing, &catalog));
+	op_listing_write_text(&listing, stdout);
+	return NULL;
 }
 
 static void print_name(FILE *out, const char *before, const char *name, const char *after)

@@ -1,6 +1,4 @@
 // operf: profiles a command, running processes or the whole system, with no daemon.
-#include <signal.h>
-
 #include "daemon/trace.h"
 #include "libutil/cli.h"
 #include "utils/operf_run.h"
@@ -124,16 +122,6 @@ static void announce_start(const struct op_run_request *request)
 	op_notify(request->notices, "Profiler started");
 }
 
-static void die_of_interrupt(void)
-{
-	sigset_t interrupt;
-	sigemptyset(&interrupt);
-	sigaddset(&interrupt, SIGINT);
-	signal(SIGINT, SIG_DFL);
-	sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
-	raise(SIGINT);
-}
-
 static int run(struct op_run_request *request)
 {
 	if (request->settings.stack_bytes && !request->settings.callers)
@@ -141,23 +129,20 @@ static int run(struct op_run_request *request)
 			  "warning: --stack-bytes does nothing without --callgraph");
 	struct op_run_outcome outcome;
 	struct op_error *err = op_run(request, &outcome);
-	if (outcome.has_started && outcome.killed_by)
-		fprintf(stderr, "profiled app was killed by signal %d (%s)\n", outcome.killed_by,
-			strsignal(outcome.killed_by));
-	else if (outcome.has_started && outcome.command_status)
+	if (outcome.has_started && outcome.ending.killed_by)
+		fprintf(stderr, "profiled app was killed by signal %d (%s)\n",
+			outcome.ending.killed_by, strsignal(outcome.ending.killed_by));
+	else if (outcome.has_started && outcome.ending.status)
 		fprintf(stderr, "profiled app exited with the following status: %d\n",
-			outcome.command_status);
+			outcome.ending.status);
 	if (!err) {
 		fputs("\nProfiling done.\n", stderr);
-		// A shell ends its script on Ctrl-C only if what it was running died of it.
-		if (outcome.died_of_interrupt_key)
-			die_of_interrupt();
-		return outcome.command_status;
+		return op_ending_status(&outcome.ending);
 	}
 	int failure = op_cli_finish(PROGRAM, err);
-	return outcome.has_started    ? STATUS_RECORDING_FAILED :
-	       outcome.command_status ? outcome.command_status :
-					failure;
+	return outcome.has_started   ? STATUS_RECORDING_FAILED :
+	       outcome.ending.status ? outcome.ending.status :
+				       failure;
 }
 
 int main(int argc, const char **argv)

@@ -1,13 +1,11 @@
 #include "utils/operf_run.h"
 
-#include <signal.h>
-
+#include "daemon/recorder.h"
 #include "daemon/run_log.h"
 #include "libdb/causes.h"
 #include "libdb/image_store.h"
 #include "libop/vmlinux.h"
 #include "libutil/file.h"
-#include "utils/supervisor.h"
 
 static struct op_error *check_paths(const struct op_settings *settings)
 {
@@ -64,6 +62,18 @@ static void sum_up(const struct op_recorder *recorder, struct op_cpu_use use,
 		op_notify(notices, "warning: no sample was taken; opreport says why");
 }
 
+static struct op_error *supervise(struct op_supervisor *supervisor, struct op_recorder *recorder)
+{
+	struct pollfd signals;
+	do {
+		signals = (struct pollfd){ .fd = supervisor->signals, .events = POLLIN };
+		OP_TRY(op_recorder_run(recorder, &signals, 1));
+	} while (!op_supervisor_is_over(supervisor, signals.revents,
+					supervisor->scope == OP_SCOPE_PROCESSES &&
+						op_recorder_is_exhausted(recorder)));
+	return NULL;
+}
+
 static struct op_error *record(const struct op_run_request *request,
 			       struct op_supervisor *supervisor, struct op_session_dir *dir,
 			       struct op_recorder *recorder)
@@ -72,7 +82,7 @@ static struct op_error *record(const struct op_run_request *request,
 	op_notify_error(request->notices, op_session_dir_open_log(dir, OP_OPERF_LOG, &log));
 	op_log(log, "operf started");
 	request->started(request);
-	OP_TRY(op_supervise(supervisor, recorder));
+	OP_TRY(supervise(supervisor, recorder));
 	if (supervisor->scope == OP_SCOPE_COMMAND && !op_recorder_is_exhausted(recorder))
 		op_notify(request->notices, "warning: the command left processes running, and the "
 					    "profile ends without them; to follow them, use --pid");
@@ -121,13 +131,6 @@ struct op_error *op_run(struct op_run_request *request, struct op_run_outcome *o
 	OP_TRY(op_supervisor_open(&supervisor, request->target.scope, &command));
 
 	struct op_error *err = launch_and_record(request, &supervisor, outcome);
-	if (command.is_released)
-		op_supervisor_await_command(&supervisor);
-	if (!supervisor.was_cut_short) {
-		outcome->command_status = command.status;
-		outcome->killed_by = command.killed_by;
-		outcome->died_of_interrupt_key =
-			supervisor.saw_interrupt_key && command.killed_by == SIGINT;
-	}
+	outcome->ending = op_supervisor_finish(&supervisor);
 	return err;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/source/source.h"
+#include "utils/supervisor.h"
 
 struct op_run_request {
 	struct op_settings settings;	  // A session directory that is named must exist.
@@ -15,10 +16,8 @@ struct op_run_request {
 };
 
 struct op_run_outcome {
-	bool has_started;   // Earlier sessions are untouched unless this is set.
-	int command_status; // 0 if there was none, or we had to end it.
-	int killed_by;
-	bool died_of_interrupt_key;
+	bool has_started; // Earlier sessions are untouched unless this is set.
+	struct op_ending ending;
 };
 
 struct op_error *op_run(struct op_run_request *request, struct op_run_outcome *outcome);

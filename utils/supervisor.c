@@ -1,5 +1,6 @@
 #include "utils/supervisor.h"
 
+#include <poll.h>
 #include <sys/signalfd.h>
 
 #include "libutil/signals.h"
@@ -79,27 +80,27 @@ static void kill_if_overdue(const struct op_supervisor *supervisor)
 		op_command_signal(supervisor->command, SIGKILL);
 }
 
-struct op_error *op_supervise(struct op_supervisor *supervisor, struct op_recorder *recorder)
+bool op_supervisor_is_over(struct op_supervisor *supervisor, bool has_signals,
+			   bool target_has_ended)
 {
-	bool has_command = supervisor->command->pid;
-	for (;;) {
-		struct pollfd signals = { .fd = supervisor->signals, .events = POLLIN };
-		OP_TRY(op_recorder_run(recorder, &signals, 1));
-		if ((signals.revents && take_signals(supervisor)) ||
-		    (supervisor->scope == OP_SCOPE_PROCESSES &&
-		     op_recorder_is_exhausted(recorder))) {
-			supervisor->was_cut_short = true;
-			return NULL;
-		}
-		if (signals.revents && has_command && op_command_has_ended(supervisor->command))
-			return NULL;
-		kill_if_overdue(supervisor);
+	if ((has_signals && take_signals(supervisor)) || target_has_ended) {
+		op_supervisor_cut_short(supervisor);
+		return true;
 	}
+	if (has_signals && supervisor->command->pid && op_command_has_ended(supervisor->command))
+		return true;
+	kill_if_overdue(supervisor);
+	return false;
 }
 
-void op_supervisor_await_command(struct op_supervisor *supervisor)
+void op_supervisor_cut_short(struct op_supervisor *supervisor)
 {
-	if (supervisor->scope != OP_SCOPE_COMMAND)
+	supervisor->was_cut_short = true;
+}
+
+static void await_command(struct op_supervisor *supervisor)
+{
+	if (supervisor->scope != OP_SCOPE_COMMAND || supervisor->was_cut_short)
 		ask_command_to_end(supervisor, SIGTERM);
 	while (!op_command_has_ended(supervisor->command)) {
 		poll(&(struct pollfd){ .fd = supervisor->signals, .events = POLLIN }, 1,
@@ -107,4 +108,29 @@ void op_supervisor_await_command(struct op_supervisor *supervisor)
 		take_signals(supervisor);
 		kill_if_overdue(supervisor);
 	}
+}
+
+struct op_ending op_supervisor_finish(struct op_supervisor *supervisor)
+{
+	const struct op_command *command = supervisor->command;
+	if (command->is_released)
+		await_command(supervisor);
+	if (supervisor->was_cut_short)
+		return (struct op_ending){ 0 };
+	return (struct op_ending){ command->status, command->killed_by,
+				   supervisor->saw_interrupt_key && command->killed_by == SIGINT };
+}
+
+int op_ending_status(const struct op_ending *ending)
+{
+	// A shell ends its script on Ctrl-C only if what it was running died of it.
+	if (ending->died_of_interrupt_key) {
+		sigset_t interrupt;
+		sigemptyset(&interrupt);
+		sigaddset(&interrupt, SIGINT);
+		signal(SIGINT, SIG_DFL);
+		sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+		raise(SIGINT);
+	}
+	return ending->status;
 }

@@ -4,8 +4,10 @@
 #include <linux/perf_event.h>
 
 #include "daemon/source/driver_module.h"
+#include "daemon/source/perf_probe.h"
+#include "daemon/source/source.h"
 #include "kernel/stream.h"
-#include "libop/event_plan.h"
+#include "libop/events/rate.h"
 #include "libutil/file.h"
 
 _Static_assert(OPROFILE_COUNTERS == OP_MAX_EVENTS, "each event needs a counter");
@@ -23,6 +25,8 @@ enum counter_file {
 	COUNT,
 	UNIT_MASK,
 	EXTRA,
+	CONFIG1,
+	PRECISE,
 	KERNEL,
 	USER,
 	COUNTER_FILES
@@ -34,49 +38,56 @@ struct counter_path {
 
 static struct counter_path counter_path(size_t counter, enum counter_file file)
 {
-	static const char *const names[] = { "enabled",	  "type",  "event",  "count",
-					     "unit_mask", "extra", "kernel", "user" };
+	static const char *const names[] = { "enabled", "type",	   "event",   "count",	"unit_mask",
+					     "extra",	"config1", "precise", "kernel", "user" };
 	struct counter_path path;
 	snprintf(path.text, sizeof(path.text), "%zu/%s", counter, names[file]);
 	return path;
 }
 
-static struct op_error *adopt_counter(size_t counter, struct op_event_specs *specs)
+static struct op_event event_of_files(const uint64_t values[COUNTER_FILES])
+{
+	struct op_event event = { .count = values[COUNT],
+				  .kernel = values[KERNEL],
+				  .user = values[USER] };
+	const struct op_portable *portable =
+		op_portable_numbered(values[TYPE], values[EVENT] | values[EXTRA]);
+	if (portable) {
+		event.kind = portable->kind;
+		snprintf(event.name, sizeof(event.name), "%s", op_portable_name(portable).text);
+	} else if (values[TYPE] == PERF_TYPE_RAW) {
+		snprintf(event.name, sizeof(event.name), "r%" PRIx64,
+			 op_raw_config_of((struct op_raw_parts){ values[EVENT], values[UNIT_MASK],
+								 values[EXTRA] }));
+	} else {
+		snprintf(event.name, sizeof(event.name), "type%" PRIu64 "-config%#" PRIx64,
+			 values[TYPE], values[EVENT] | values[EXTRA]);
+	}
+	snprintf(event.description, sizeof(event.description), "%s",
+		 portable ? portable->description : "Set up in oprofilefs");
+	return event;
+}
+
+static struct op_error *adopt_counter(size_t counter, struct op_events *events)
 {
 	uint64_t values[COUNTER_FILES];
 	for (enum counter_file file = 0; file < COUNTER_FILES; file++)
 		OP_TRY(op_driver_get(counter_path(counter, file).text, &values[file]));
-	if (!values[ENABLED])
-		return NULL;
-	if (values[TYPE] > PERF_TYPE_SOFTWARE || values[EVENT] || values[EXTRA])
-		return op_error_advise(
-			op_error_new(EBUSY,
-				     "the driver is already sampling, and its counter %zu has an "
-				     "event that oprofiled has no name for",
-				     counter),
-			"End that run with: echo 0 >" OP_DRIVER_DIR "/enable");
-	bool is_timer = values[TYPE] == PERF_TYPE_SOFTWARE;
-	struct op_event_spec *spec = &specs->items[specs->count++];
-	*spec = (struct op_event_spec){ .kind = is_timer ? OP_EVENT_TIMER : OP_EVENT_CYCLES,
-					.count = values[COUNT],
-					.kernel = values[KERNEL],
-					.user = values[USER] };
-	snprintf(spec->name, sizeof(spec->name), "%s", is_timer ? OP_TIMER_NAME : OP_CYCLES_NAME);
+	if (values[ENABLED])
+		events->items[events->count++] = event_of_files(values);
 	return NULL;
 }
 
-static struct op_error *adopt_run(struct op_recording *recording, struct op_event_specs *specs,
-				  struct op_driver_setup *setup)
+static struct op_error *adopt_run(struct op_recording *recording, struct op_driver_setup *setup)
 {
 	uint64_t depth, stack_bytes;
 	OP_TRY(op_driver_get("backtrace_depth", &depth));
 	OP_TRY(op_driver_get("stack_bytes", &stack_bytes));
 	recording->callers = depth;
 	recording->stack_bytes = depth ? stack_bytes : 0;
-	specs->count = 0;
 	for (size_t counter = 0; counter < OPROFILE_COUNTERS; counter++) {
-		setup->event_of_counter[counter] = specs->count;
-		OP_TRY(adopt_counter(counter, specs));
+		setup->event_of_counter[counter] = recording->events.count;
+		OP_TRY(adopt_counter(counter, &recording->events));
 	}
 	return NULL;
 }
@@ -89,14 +100,55 @@ static struct op_error *find_whether_by_nmi(struct op_recording *recording)
 	recording->by_nmi = true;
 	for (size_t i = 0; i < recording->events.count; i++) {
 		bool is_timer = recording->events.items[i].kind == OP_EVENT_TIMER;
+		if (recording->events.items[i].kind == OP_EVENT_SOFTWARE)
+			continue; // It fires in place, with interrupts off too.
 		recording->by_nmi &= is_timer ? timers : counters;
 		timers &= !is_timer; // An NMI timer serves only the first.
 	}
 	return NULL;
 }
 
+// The driver gives every CPU the same type and config.
+static struct op_error *take_encoding(const struct op_event_setup *setup, struct op_encoding *ret)
+{
+	*ret = setup->encodings[0];
+	bool is_uniform = !setup->is_partial;
+	for (const struct op_encoding *other = setup->encodings + 1;
+	     other < setup->encodings + setup->encoding_count; other++) {
+		is_uniform &= other->type == ret->type &&
+			      memcmp(other->config, ret->config, sizeof(ret->config)) == 0;
+		ret->precise = OP_MIN(ret->precise, other->precise);
+	}
+	if (ret->type >= PERF_TYPE_MAX && ret->is_core)
+		ret->type = PERF_TYPE_RAW;
+	if (is_uniform && ret->type < PERF_TYPE_MAX && !ret->config[2])
+		return NULL;
+	return op_error_advise(op_error_new(EXDEV,
+					    "the driver cannot sample %s, which is not an event "
+					    "that all cores have alike",
+					    setup->event.name),
+			       "Use perf_event, with: opcontrol --source=perf");
+}
+
+static struct op_error *plan_events(const struct op_settings *settings,
+				    struct op_recording *recording,
+				    const struct op_notices *notices, struct op_driver_setup *ret)
+{
+	struct op_abilities can = op_perf_survey(op_use_of(recording));
+	can.most_timer_rate = 0; // The driver has a timer of its own.
+	can.may_use_kernel = true;
+	struct op_event_setups setups;
+	OP_TRY(op_plan_recording(recording, &settings->events, &can, &setups));
+	for (size_t i = 0; i < setups.count; i++) {
+		OP_TRY(take_encoding(&setups.items[i], &ret->encodings[i]));
+		ret->event_of_counter[i] = i;
+	}
+	op_announce_plan(&settings->events, &setups, &can, notices);
+	return NULL;
+}
+
 struct op_error *op_driver_plan(const struct op_settings *settings, struct op_recording *recording,
-				struct op_driver_setup *ret)
+				const struct op_notices *notices, struct op_driver_setup *ret)
 {
 	uint64_t reader, is_enabled;
 	OP_TRY(op_driver_get("reader", &reader));
@@ -111,27 +163,27 @@ struct op_error *op_driver_plan(const struct op_settings *settings, struct op_re
 	*ret = (struct op_driver_setup){ settings->buffer_size, settings->buffer_watershed,
 					 settings->cpu_buffer_size,
 					 .adopts_run = is_enabled && !reader };
-	for (size_t counter = 0; counter < OPROFILE_COUNTERS; counter++)
-		ret->event_of_counter[counter] = counter;
-	struct op_event_specs specs = settings->events;
-	if (ret->adopts_run)
-		OP_TRY(adopt_run(recording, &specs, ret));
-
-	char type[32];
-	op_read_line(OP_DRIVER_DIR "/cpu_type", type, sizeof(type));
-	struct op_abilities can = { .has_counters = strcmp(type, "timer") != 0,
-				    .may_sample_kernel = true,
-				    .cpu_khz = recording->host.cpu_khz };
-	OP_TRY(op_plan_events(&specs, &can, &recording->events));
+	memset(ret->event_of_counter, OP_MAX_EVENTS, sizeof(ret->event_of_counter));
+	OP_TRY(ret->adopts_run ? adopt_run(recording, ret) :
+				 plan_events(settings, recording, notices, ret));
 	return find_whether_by_nmi(recording);
 }
 
-static struct op_error *set_counter(size_t counter, const struct op_event *event)
+static struct op_error *set_counter(size_t counter, const struct op_event *event,
+				    const struct op_encoding *encoding)
 {
-	// The timer and cycles are both event 0 of their type.
+	struct op_raw_parts parts = { .code = (uint32_t)encoding->config[0] };
+	parts.extra = encoding->config[0] - parts.code;
+	if (encoding->type == PERF_TYPE_RAW)
+		parts = op_raw_parts_of(encoding->config[0], false);
 	const uint64_t values[COUNTER_FILES] = {
 		[ENABLED] = 1,
-		[TYPE] = event->kind == OP_EVENT_TIMER ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE,
+		[TYPE] = encoding->type,
+		[EVENT] = parts.code,
+		[UNIT_MASK] = parts.unit_mask,
+		[EXTRA] = parts.extra,
+		[CONFIG1] = encoding->config[1],
+		[PRECISE] = encoding->precise,
 		[COUNT] = event->count,
 		[KERNEL] = event->kernel,
 		[USER] = event->user,
@@ -179,7 +231,8 @@ static struct op_error *write_setup(const struct op_driver_setup *setup,
 {
 	for (size_t counter = 0; counter < OPROFILE_COUNTERS; counter++)
 		OP_TRY(counter < recording->events.count ?
-			       set_counter(counter, &recording->events.items[counter]) :
+			       set_counter(counter, &recording->events.items[counter],
+					   &setup->encodings[counter]) :
 			       op_driver_set(counter_path(counter, ENABLED).text, 0));
 	OP_TRY(op_driver_set("backtrace_depth", recording->callers));
 	if (recording->callers)

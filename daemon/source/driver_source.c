@@ -48,7 +48,7 @@ static struct op_error *driver_open(const struct op_settings *settings,
 		.fd = -1,
 	};
 	OP_AUTO(op_source) *base = &source->base;
-	OP_TRY(op_driver_plan(settings, &base->recording, &source->setup));
+	OP_TRY(op_driver_plan(settings, &base->recording, notices, &source->setup));
 	if (source->setup.adopts_run)
 		op_notify(notices, "the driver is already sampling: collecting that run from its "
 				   "start, with its own events and depth");

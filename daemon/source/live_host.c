@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "libutil/file.h"
+#include "libutil/ranges.h"
 
 bool op_find_field(const char *text, const char *key, char *value, size_t size)
 {
@@ -58,13 +59,10 @@ struct op_error *op_live_cpus(struct op_u32s *online)
 	if (!op_read_line("/sys/devices/system/cpu/online", list, sizeof(list)))
 		return op_error_advise(op_error_errno("cannot tell which CPUs are online"),
 				       "Mount sysfs on /sys.");
-	// As in 0-3,8.
-	for (char *at = list; *at >= '0' && *at <= '9'; at += *at == ',') {
-		unsigned long first = strtoul(at, &at, 10);
-		unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
-		for (unsigned long cpu = first; cpu <= last; cpu++)
+	struct op_range range;
+	for (const char *at = list; op_next_range(&at, &range);)
+		for (uint64_t cpu = range.first; cpu <= range.last; cpu++)
 			OP_TRY_ALLOC(op_u32s_push(online, cpu));
-	}
 	return NULL;
 }
 

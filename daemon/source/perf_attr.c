@@ -62,19 +62,42 @@ struct perf_event_attr op_perf_bpf_attr(void)
 	return attr;
 }
 
+static void set_event(struct perf_event_attr *attr, const struct op_event *event,
+		      const struct op_encoding *encoding)
+{
+	attr->type = encoding->type;
+	attr->config = encoding->config[0];
+	attr->config1 = encoding->config[1];
+	attr->config2 = encoding->config[2];
+	attr->exclude_kernel = !event->kernel;
+	attr->exclude_user = !event->user;
+	attr->exclude_hv = !event->kernel; // Some PMUs refuse to tell it from the kernel.
+}
+
+struct perf_event_attr op_perf_counter_attr(const struct op_event *event,
+					    const struct op_encoding *encoding, enum op_scope scope)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.disabled = 1,
+		.inherit = scope != OP_SCOPE_SYSTEM,
+		.enable_on_exec = scope == OP_SCOPE_COMMAND,
+	};
+	set_event(&attr, event, encoding);
+	return attr;
+}
+
 struct perf_event_attr op_perf_sampler_attr(const struct op_event *event,
+					    const struct op_encoding *encoding,
 					    const struct op_recording *recording)
 {
 	struct perf_event_attr attr = target_attr(recording->scope);
-	bool is_timer = event->kind == OP_EVENT_TIMER;
-	attr.type = is_timer ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE;
-	attr.config = is_timer ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_HW_CPU_CYCLES;
+	set_event(&attr, event, encoding);
+	attr.precise_ip = encoding->precise;
 	// No PERF_SAMPLE_PERIOD: with it, a software event gives a sample for every count.
 	attr.sample_period = event->count;
 	attr.sample_type |= PERF_SAMPLE_IP;
-	attr.exclude_kernel = !event->kernel;
-	attr.exclude_user = !event->user;
-	attr.exclude_hv = !event->kernel; // Some PMUs refuse to tell it from the kernel.
 	if (recording->callers) {
 		attr.sample_type |=
 			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "libdb/model.h"
+#include "libop/events/encoding.h"
 
 // PERF_FORMAT_LOST, from Linux 6.0.
 #define OP_PERF_FORMAT_LOST (1U << 4)
@@ -17,5 +18,10 @@ struct perf_event_attr op_perf_ring_attr(size_t wake_at_bytes);
 struct perf_event_attr op_perf_tracker_attr(enum op_scope scope);
 /** Gives the records of BPF functions that come and go. */
 struct perf_event_attr op_perf_bpf_attr(void);
+/** Counts, and gives no samples. */
+struct perf_event_attr op_perf_counter_attr(const struct op_event *event,
+					    const struct op_encoding *encoding,
+					    enum op_scope scope);
 struct perf_event_attr op_perf_sampler_attr(const struct op_event *event,
+					    const struct op_encoding *encoding,
 					    const struct op_recording *recording);

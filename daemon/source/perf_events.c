@@ -46,7 +46,11 @@ static struct op_error *attach_on_cpu(const struct attacher *attacher, pid_t tid
 		ioctl(last_fd(&events->trackers), PERF_EVENT_IOC_ENABLE, 0);
 
 	for (uint32_t i = 0; i < recording->events.count; i++) {
-		attr = op_perf_sampler_attr(&recording->events.items[i], recording);
+		const struct op_encoding *encoding =
+			op_encoding_on(&events->setups.items[i], cpu->cpu);
+		if (!encoding)
+			continue;
+		attr = op_perf_sampler_attr(&recording->events.items[i], encoding, recording);
 		uint64_t id;
 		if (!open_into(&events->samplers, &attr, i, tid, cpu->cpu, &cpu->samples) ||
 		    ioctl(last_fd(&events->samplers), PERF_EVENT_IOC_ID, &id))
@@ -115,6 +119,10 @@ struct op_error *op_perf_events_open(struct op_perf_events *events, const struct
 				     const struct op_notices *notices)
 {
 	struct attacher attacher = { .events = events, .rings = rings, .recording = recording };
+	for (size_t i = 0; i < events->setups.count; i++)
+		OP_VECTOR_FOR_EACH(cpu, &rings->cpus)
+			events->cpu_counts[i] +=
+				!!op_encoding_on(&events->setups.items[i], cpu->cpu);
 	if (target->scope == OP_SCOPE_SYSTEM)
 		return attach(&attacher, -1);
 	if (target->scope == OP_SCOPE_COMMAND) {
@@ -183,7 +191,7 @@ struct op_perf_totals op_perf_events_read(const struct op_perf_events *events,
 	}
 	// A thread's event for one CPU counts as enabled wherever the thread runs.
 	for (size_t i = 0; recording->scope != OP_SCOPE_SYSTEM && i < recording->events.count; i++)
-		totals.times[i].enabled /= recording->host.cpu_count;
+		totals.times[i].enabled /= OP_MAX(events->cpu_counts[i], 1);
 	return totals;
 }
 

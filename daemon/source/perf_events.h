@@ -3,6 +3,7 @@
 
 #include "daemon/source/perf_ring.h"
 #include "daemon/source/source.h"
+#include "libop/events/encoding.h"
 #include "libutil/map.h"
 
 struct op_perf_event {
@@ -13,10 +14,12 @@ OP_DEFINE_VECTOR(op_perf_event_vector, struct op_perf_event)
 
 /** A zeroed one is empty. */
 struct op_perf_events {
+	struct op_event_setups setups; // Set it before the events are opened.
 	struct op_perf_event_vector trackers, samplers, bpf_watchers;
 	struct op_id_map event_of_id;
 	uint64_t sample_types[OP_MAX_EVENTS];
-	struct op_u32s pids; // The processes that were attached to.
+	uint32_t cpu_counts[OP_MAX_EVENTS]; // How many have each event.
+	struct op_u32s pids;		    // The processes that were attached to.
 	struct op_id_map attached_tids;
 	// Some thread was born while we attached, and may have both inherited events and its own.
 	bool may_overlap;

@@ -6,7 +6,7 @@
 
 #include "daemon/source/perf_attr.h"
 #include "daemon/source/perf_decode.h"
-#include "libop/event_plan.h"
+#include "libop/events/rate.h"
 
 // How long the recorder may be kept off its CPU before samples are lost.
 #define WANTED_SECONDS 0.05

@@ -5,6 +5,7 @@
 #include "daemon/source/live_tasks.h"
 #include "daemon/source/perf_merge.h"
 #include "daemon/source/perf_probe.h"
+#include "libop/events/rate.h"
 
 #define UPKEEP_INTERVAL OP_SECOND
 
@@ -30,10 +31,11 @@ static void perf_close(struct op_source *base)
 	free(source);
 }
 
-static struct op_error *plan(struct op_recording *recording, const struct op_settings *settings,
+static struct op_error *plan(struct op_perf_source *source, const struct op_settings *settings,
 			     enum op_scope scope, const struct op_u32s *cpus,
 			     const struct op_notices *notices)
 {
+	struct op_recording *recording = &source->base.recording;
 	*recording = op_recording_for(&op_perf_source_ops, settings, scope);
 	recording->host.cpu_count = cpus->count;
 	if (recording->stack_bytes > OP_MOST_PERF_STACK_BYTES) {
@@ -44,18 +46,13 @@ static struct op_error *plan(struct op_recording *recording, const struct op_set
 			  OP_MOST_PERF_STACK_BYTES);
 	}
 
-	struct op_abilities can = { .cpu_khz = recording->host.cpu_khz };
-	OP_TRY(op_perf_probe(scope, cpus->count ? (int)cpus->items[0] : 0, &can));
-	OP_TRY(op_plan_events(&settings->events, &can, &recording->events));
-	bool wants_kernel = !settings->events.count;
+	struct op_abilities can;
+	OP_TRY(op_perf_probe(scope, op_use_of(recording), &can));
+	OP_TRY(op_plan_recording(recording, &settings->events, &can, &source->events.setups));
+	op_announce_plan(&settings->events, &source->events.setups, &can, notices);
 	recording->by_nmi = strcmp(recording->host.machine, "x86_64") == 0;
-	for (size_t i = 0; i < recording->events.count; i++) {
-		wants_kernel |= settings->events.items[i].kernel;
+	for (size_t i = 0; i < recording->events.count; i++)
 		recording->by_nmi &= recording->events.items[i].kind != OP_EVENT_TIMER;
-	}
-	if (wants_kernel && !can.may_sample_kernel)
-		op_notify(notices, "no right to kernel samples: sampling user mode only; root, or "
-				   "kernel.perf_event_paranoid=1, sees the kernel too");
 	return NULL;
 }
 
@@ -71,7 +68,7 @@ static struct op_error *perf_open(const struct op_settings *settings,
 	OP_AUTO(op_source) *base = &source->base;
 	OP_SCOPED(op_u32s) cpus = { 0 };
 	OP_TRY(op_live_cpus(&cpus));
-	OP_TRY(plan(&base->recording, settings, target->scope, &cpus, notices));
+	OP_TRY(plan(source, settings, target->scope, &cpus, notices));
 	OP_TRY(op_live_kernel_open(&source->kernel, settings, &base->recording, notices));
 	OP_TRY(op_rings_open(&source->rings, &cpus, &base->recording, notices));
 	OP_TRY(op_perf_events_open(&source->events, &source->rings, &base->recording, target,
@@ -129,7 +126,9 @@ static struct op_error *do_upkeep(struct op_perf_source *source, uint64_t now, s
 	// A period that keeps changing cannot lock step with anything.
 	for (uint32_t i = 0; recording->scope == OP_SCOPE_SYSTEM && i < recording->events.count;
 	     i++) {
-		if (!recording->events.items[i].count_is_default)
+		// Setting one starts it afresh, which a rare event might never outlast.
+		if (!recording->events.items[i].count_is_default ||
+		    !op_event_is_steady(&recording->events.items[i]))
 			continue;
 		source->periods[i] = op_draw_count(recording->events.items[i].count);
 		op_perf_events_set_period(&source->events, i, source->periods[i]);

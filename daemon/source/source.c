@@ -6,7 +6,7 @@
 #include "daemon/source/driver_source.h"
 #include "daemon/source/live_host.h"
 #include "daemon/source/perf_source.h"
-#include "libop/event_plan.h"
+#include "libop/events/rate.h"
 
 struct op_recording op_recording_for(const struct op_source_ops *ops,
 				     const struct op_settings *settings, enum op_scope scope)
@@ -20,6 +20,18 @@ struct op_recording op_recording_for(const struct op_source_ops *ops,
 			settings->stack_bytes ? settings->stack_bytes : OP_DEFAULT_STACK_BYTES;
 	snprintf(recording.source, sizeof(recording.source), "%s", ops->name);
 	return recording;
+}
+
+struct op_error *op_plan_recording(struct op_recording *recording,
+				   const struct op_event_specs *specs, struct op_abilities *can,
+				   struct op_event_setups *ret)
+{
+	OP_SCOPED(op_catalog) catalog = { 0 };
+	can->source = recording->source;
+	can->cpu_khz = recording->host.cpu_khz;
+	OP_TRY(op_plan_events(specs, &catalog, can, ret));
+	recording->events = op_events_of(ret);
+	return NULL;
 }
 
 // Most machines have no driver, and that is not worth a word here.
@@ -51,17 +63,13 @@ struct op_error *op_source_open(const struct op_settings *settings, const struct
 	const struct op_source_ops *ops;
 	OP_TRY(op_source_choose(settings->source, notices, &ops));
 	struct op_error *err = ops->open(settings, target, notices, ret);
-	if (err && err->code == EBUSY && settings->source == OP_SOURCE_AUTO &&
-	    ops == &op_driver_source_ops) {
+	if (err && (err->code == EBUSY || err->code == EXDEV) &&
+	    settings->source == OP_SOURCE_AUTO && ops == &op_driver_source_ops) {
 		pass_over_driver(err, notices);
 		ops = &op_perf_source_ops;
 		err = ops->open(settings, target, notices, ret);
 	}
-	OP_TRY(err);
-	const struct op_recording *recording = &(*ret)->recording;
-	op_announce_events(&recording->events, ops->name, recording->host.cpu_khz,
-			   recording->callers, notices);
-	return NULL;
+	return err;
 }
 
 void op_source_free(struct op_source *source)
@@ -80,8 +88,10 @@ void op_source_describe(const struct op_source *source, struct op_buffer *out)
 		op_event_format(event, out);
 		if (*event->stands_in_for)
 			op_buffer_printf(out, ", " OP_STANDS_IN_PHRASE " %s", event->stands_in_for);
-		op_buffer_printf(out, "\nRate %zu: %.0f Hz on each busy CPU\n", i,
-				 op_event_rate(event, recording->host.cpu_khz));
+		op_buffer_printf(out, "\n");
+		if (op_event_is_steady(event))
+			op_buffer_printf(out, "Rate %zu: %.0f Hz on each busy CPU\n", i,
+					 op_event_rate(event, recording->host.cpu_khz));
 	}
 	if (recording->callers)
 		op_buffer_printf(out, "Stack copy: %" PRIu32 " bytes\n", recording->stack_bytes);

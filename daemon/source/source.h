@@ -3,6 +3,7 @@
 
 #include "daemon/source/record.h"
 #include "libdb/access.h"
+#include "libop/events/plan.h"
 #include "libop/settings.h"
 #include "libutil/notice.h"
 
@@ -66,6 +67,15 @@ struct op_source_ops {
 /** What the settings ask of a source, less the events. */
 struct op_recording op_recording_for(const struct op_source_ops *ops,
 				     const struct op_settings *settings, enum op_scope scope);
+static inline enum op_event_use op_use_of(const struct op_recording *recording)
+{
+	return recording->callers ? OP_TO_SAMPLE_STACKS : OP_TO_SAMPLE;
+}
+
+/** Fill in its events, and from it, the source and the CPU's speed in `can`. */
+struct op_error *op_plan_recording(struct op_recording *recording,
+				   const struct op_event_specs *specs, struct op_abilities *can,
+				   struct op_event_setups *ret);
 /** The source that a choice comes to on this machine. This may load the driver. */
 struct op_error *op_source_choose(enum op_source_choice choice, const struct op_notices *notices,
 				  const struct op_source_ops **ret);

@@ -31,8 +31,16 @@ bool op_is_tick(const struct op_event *event)
 	return !event->count && strcmp(event->name, "TIMER") == 0;
 }
 
-static void write_event(const struct op_event *event, FILE *out)
+static const char *mask_text(const struct op_event *event)
 {
+	return *event->mask_description ? event->mask_description :
+	       event->unit_mask		? OP_MANY_MASKS :
+					  "No unit mask";
+}
+
+static void write_event(const struct op_profile_event *each, FILE *out)
+{
+	const struct op_event *event = &each->event;
 	if (op_is_tick(event)) {
 		fputs("Profiling through timer interrupt", out);
 		return;
@@ -41,8 +49,11 @@ static void write_event(const struct op_event *event, FILE *out)
 	op_print_text(out, event->name, OP_ESCAPE_AS_HEX);
 	fputs(" events (", out);
 	op_print_text(out, event->description, OP_ESCAPE_AS_HEX);
-	fprintf(out, ") with a unit mask of 0x%02" PRIx64 " (%s) count %" PRIu64, event->unit_mask,
-		event->unit_mask ? "multiple flags" : "No unit mask", event->count);
+	if (op_was_multiplexed(each))
+		fprintf(out, ", on a counter for %.0f%% of the time", 100 * op_share_of_time(each));
+	fprintf(out, ") with a unit mask of 0x%02" PRIx64 " (", event->unit_mask);
+	op_print_text(out, mask_text(event), OP_ESCAPE_AS_HEX);
+	fprintf(out, ") count %" PRIu64, event->count);
 }
 
 void op_write_header(const struct op_profile *profile, const char *prefix, FILE *out)
@@ -59,7 +70,7 @@ void op_write_header(const struct op_profile *profile, const char *prefix, FILE 
 		fprintf(out, ", speed %g MHz (estimated)", (double)host->cpu_khz / 1000);
 	OP_VECTOR_FOR_EACH(each, &profile->events) {
 		fprintf(out, "\n%s", prefix);
-		write_event(&each->event, out);
+		write_event(each, out);
 	}
 	for (size_t i = 0; profile->axis && i < profile->columns.count; i++) {
 		uint32_t value = profile->columns.items[i].values[profile->axis];

@@ -1,5 +1,7 @@
 #include "pp/profile/caveats.h"
 
+#include <inttypes.h>
+
 #include "pp/profile/report.h"
 
 #define NOTABLE_CUT_PERCENT 1.0
@@ -31,6 +33,11 @@ static void warn_of_cuts(const struct op_profile *profile, const struct op_notic
 
 const char *op_caveat_of_masked_code(const struct op_profile *profile)
 {
+	size_t software_events = 0; // They need no interrupt.
+	OP_VECTOR_FOR_EACH(each, &profile->timed_events)
+		software_events += each->event.kind == OP_EVENT_SOFTWARE;
+	if (software_events && software_events == profile->timed_events.count)
+		return NULL;
 	OP_VECTOR_FOR_EACH(group, &profile->groups) {
 		uint32_t image = op_profile_frame(profile, group->key.stack).image;
 		if (profile->circumstances.lacks_nmi &&
@@ -62,6 +69,31 @@ void op_explain_lack_of_arcs(const struct op_profile *profile, const struct op_n
 	op_notify(notices, "warning: the call graph has no arcs: %s", why);
 }
 
+static void warn_of_events(const struct op_profile *profile, const struct op_notices *notices)
+{
+	OP_SCOPED(op_buffer) shares = { 0 };
+	OP_VECTOR_FOR_EACH(each, &profile->timed_events) {
+		const struct op_event *event = &each->event;
+		if (op_was_multiplexed(each))
+			op_buffer_printf(&shares, "%s%s:%" PRIu64 " %.0f%%",
+					 shares.size ? ", " : "", event->name, event->count,
+					 100 * op_share_of_time(each));
+		if (!each->recorded.count)
+			op_notify(notices,
+				  "note: %s:%" PRIu64
+				  " has no samples, and so no column: it counted %" PRIu64
+				  " %s in all.",
+				  event->name, event->count, each->time.counted,
+				  op_event_unit(event->kind));
+	}
+	if (shares.size)
+		op_notify(notices,
+			  "note: events had a counter for only part of the time (%s), and their "
+			  "samples are not "
+			  "scaled up for that. opreport --health gives scaled totals.",
+			  op_buffer_text(&shares));
+}
+
 void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 		     const struct op_notices *notices)
 {
@@ -74,6 +106,7 @@ void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 	    query->separation & ~circumstances->newest.separation)
 		op_notify(notices, "warning: the original OProfile kept apart only what was asked "
 				   "for when it recorded, so --separate cannot give more.");
+	warn_of_events(profile, notices);
 	if (uses_stacks && !circumstances->original_files)
 		warn_of_cuts(profile, notices);
 	const char *masked = op_caveat_of_masked_code(profile);

@@ -31,6 +31,7 @@ const char *op_axis_name(enum op_axis axis)
 static bool differ_only_in_mask(struct op_event a, const struct op_event *b)
 {
 	a.unit_mask = b->unit_mask;
+	memcpy(a.mask_name, b->mask_name, sizeof(a.mask_name));
 	return op_event_same(&a, b);
 }
 
@@ -55,6 +56,8 @@ static struct op_error *settle_events(struct op_profile *profile)
 			continue;
 		}
 		events->items[at].event.unit_mask |= each.event.unit_mask;
+		strcpy(events->items[at].event.mask_description, OP_MANY_MASKS);
+		op_event_time_add(&events->items[at].time, &each.time);
 	}
 	events->count = kept;
 	FOR_EACH_GROUP_AND_ARC(group, profile)

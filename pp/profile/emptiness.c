@@ -15,8 +15,18 @@
 static struct op_error *explain_short_run(const struct op_profile_event *first)
 {
 	const struct op_event *event = &first->event;
-	const char *unit = event->kind == OP_EVENT_TIMER ? "ns" : "cycles";
+	const char *unit = op_event_unit(event->kind);
 	uint64_t least = op_event_least_count(event->kind), counted = first->time.counted;
+	if (!counted && first->time.enabled && !first->time.running)
+		return op_error_advise(op_error_new(ENODATA,
+						    "No sample found: %s never had a counter",
+						    event->name),
+				       "Use fewer events, or end other users of the counters.");
+	if (!counted && first->time.running && event->kind != OP_EVENT_TIMER)
+		return op_error_advise(op_error_new(ENODATA,
+						    "No sample found: the event %s never happened",
+						    event->name),
+				       "ocount shows how often each event happens.");
 	if (!counted)
 		return op_error_advise(
 			op_error_new(ENODATA, "No sample found: nothing that was profiled ran"),

@@ -166,6 +166,12 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	profile->circumstances.recorded += entry->amount.count;
 	profile->circumstances.lacks_cpus |= entry->key.cpu == OP_UNKNOWN_CPU;
 	pass->first_event_weight += entry->key.event ? 0 : entry->amount.weight;
+	if (pass->events[entry->key.event] != OP_UNSELECTED) {
+		struct op_amount *sum =
+			&profile->events.items[pass->events[entry->key.event]].recorded;
+		sum->count += entry->amount.count;
+		sum->weight += entry->amount.weight;
+	}
 
 	// Every term is tried, so that one which matches nothing can be told from the others.
 	struct op_group_key key = { .time = wall_time_of(pass->segment, entry->key.step),

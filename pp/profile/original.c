@@ -4,6 +4,8 @@
 
 #include "libdb/original_stats.h"
 #include "libop/cpu_type.h"
+#include "libop/events/names.h"
+#include "libop/events/tables.h"
 #include "libop/settings.h"
 #include "pp/profile/images.h"
 #include "pp/profile/selection.h"
@@ -68,6 +70,11 @@ static unsigned int separation_of(const struct op_original *original)
 	       (is_kernel(&name->image, original->file.header.is_kernel) ? OP_SEPARATE_KERNEL : 0);
 }
 
+static const struct op_cpu_type *cpu_type_of(const struct op_original_header *header)
+{
+	return op_cpu_type_numbered(header->cpu_type, header->version < OP_ORIGINAL_NEWEST);
+}
+
 static void note_circumstances(struct op_circumstances *circumstances,
 			       const struct op_original *original)
 {
@@ -78,8 +85,7 @@ static void note_circumstances(struct op_circumstances *circumstances,
 		recording->host.cpu_khz = (uint64_t)(header->mhz * 1000 + 0.5);
 	if (circumstances->original_files++)
 		return;
-	const struct op_cpu_type *type =
-		op_cpu_type_numbered(header->cpu_type, header->version < OP_ORIGINAL_NEWEST);
+	const struct op_cpu_type *type = cpu_type_of(header);
 	circumstances->cpu_type = type ? type->name : "unknown";
 	snprintf(recording->host.cpu_name, sizeof(recording->host.cpu_name), "%s",
 		 type ? type->display_name : "of an unknown type");
@@ -130,21 +136,44 @@ struct op_error *op_originals_read(struct op_originals *originals,
 	return NULL;
 }
 
+// Sample files hold only numbers, and a name in their path.
+static void describe_from_table(const struct op_original_header *header, struct op_event *event)
+{
+	const struct op_cpu_type *type = cpu_type_of(header);
+	const struct op_cpu_type_table *known = type ? op_cpu_type_table_of(type->name) : NULL;
+	OP_SCOPED(op_tables) tables = { 0 };
+	OP_AUTO(op_error) *no_table = known ? op_tables_load(&tables, known->table) : NULL;
+	struct op_table_event found;
+	if (no_table || !tables.count || !op_table_find(tables.items, event->name, &found) ||
+	    found.code != header->event_code)
+		return;
+	snprintf(event->description, sizeof(event->description), "%s", found.description);
+	char mask[24];
+	snprintf(mask, sizeof(mask), "%" PRIu64, event->unit_mask);
+	struct op_table_choice choice;
+	OP_AUTO(op_error) *no_mask = op_table_choose(&found, mask, &choice);
+	if (!no_mask && choice.mask.value == event->unit_mask && choice.mask.description)
+		snprintf(event->mask_description, sizeof(event->mask_description), "%s",
+			 choice.mask.description);
+}
+
 struct op_event op_original_event(const struct op_original *original)
 {
 	const struct op_original_name *name = &original->name;
-	struct op_event event = { .kind = op_event_kind_of(name->event),
+	const struct op_portable *meaning = op_meaning_of(name->event);
+	struct op_event event = { .kind = meaning ? meaning->kind : OP_EVENT_OTHER,
 				  .count = name->count,
 				  .unit_mask = name->unit_mask,
 				  .kernel = true,
 				  .user = true };
 	snprintf(event.name, sizeof(event.name), "%s", name->event);
-	if (event.kind)
-		snprintf(event.description, sizeof(event.description), "%s",
-			 op_event_description(event.kind));
+	if (meaning)
+		snprintf(event.description, sizeof(event.description), "%s", meaning->description);
 	else
 		snprintf(event.description, sizeof(event.description), "event code 0x%02" PRIx32,
 			 original->file.header.event_code);
+	if (!meaning || event.unit_mask)
+		describe_from_table(&original->file.header, &event);
 	return event;
 }
 

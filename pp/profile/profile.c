@@ -13,6 +13,7 @@
 void op_profile_release(struct op_profile *profile)
 {
 	op_profile_events_release(&profile->events);
+	op_profile_events_release(&profile->timed_events);
 	op_profile_images_release(&profile->images);
 	op_builds_release(&profile->builds);
 	op_profile_tasks_release(&profile->tasks);
@@ -70,6 +71,7 @@ static int compare_events(const void *left, const void *right)
 			      *b = &((const struct op_profile_event *)right)->event;
 	int order = OP_COMPARE(a->unit_mask, b->unit_mask);
 	order = order ? order : strcmp(a->name, b->name);
+	order = order ? order : strcmp(a->mask_name, b->mask_name);
 	order = order ? order : OP_COMPARE(a->count, b->count);
 	return order ? order : OP_COMPARE(b->kernel, a->kernel);
 }
@@ -186,5 +188,8 @@ struct op_error *op_profile_load(struct op_profile *profile, const struct op_ses
 	OP_TRY(read_segments(&grouper, sessions, &ignored, notices));
 	if (!profile->groups.count && !profile->arcs.count)
 		return op_explain_emptiness(profile);
+	OP_VECTOR_FOR_EACH(each, &profile->events)
+		if (each->time.enabled)
+			OP_TRY_ALLOC(op_profile_events_push(&profile->timed_events, *each));
 	return op_profile_name_builds(profile);
 }

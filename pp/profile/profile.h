@@ -67,8 +67,24 @@ struct op_profile_event {
 	struct op_event event;
 	double duration; // Of the segments that have it, in seconds.
 	struct op_event_time time;
+	struct op_amount recorded; // In any task and image.
 };
 OP_DEFINE_VECTOR(op_profile_events, struct op_profile_event)
+
+/** The part of the time, from 0 to 1, for which the event had a counter. */
+static inline double op_share_of_time(const struct op_profile_event *each)
+{
+	bool needs_counter =
+		each->event.kind != OP_EVENT_TIMER && each->event.kind != OP_EVENT_SOFTWARE;
+	return needs_counter && each->time.running < each->time.enabled ?
+		       (double)each->time.running / (double)each->time.enabled :
+		       1;
+}
+
+static inline bool op_was_multiplexed(const struct op_profile_event *each)
+{
+	return op_share_of_time(each) < 0.99;
+}
 
 /** Of the sessions as a whole, whatever was selected. */
 struct op_circumstances {
@@ -136,6 +152,8 @@ struct op_profile {
 	struct op_query query;
 	unsigned int separation;
 	struct op_profile_events events;
+	// As they were selected, before any were merged, or dropped for want of samples.
+	struct op_profile_events timed_events;
 	struct op_profile_images images;
 	struct op_builds builds;
 	struct op_profile_tasks tasks; // Only with OP_BY_TASK.

@@ -44,6 +44,26 @@ static void add_count(struct health *health, unsigned int depth, uint64_t count,
 	add_finding(health, finding, strdup(cause.what));
 }
 
+static void add_yield(struct health *health, const struct op_profile_event *each)
+{
+	const struct op_event *event = &each->event;
+	const char *unit = op_event_unit(event->kind);
+	double share = op_share_of_time(each);
+	if (op_was_multiplexed(each))
+		add_fact(health, "Use fewer events, or end other users of the counters.",
+			 "%s:%" PRIu64 " had a counter for %.1f%% of the time. Its %" PRIu64
+			 " samples stand for %" PRIu64 " %s, or scaled to the whole time, %.0f",
+			 event->name, event->count, 100 * share, each->recorded.count,
+			 each->recorded.weight, unit,
+			 share > 0 ? (double)each->recorded.weight / share : 0);
+	else if (event->kind != OP_EVENT_TIMER)
+		add_fact(health, NULL,
+			 "%s:%" PRIu64 " ran all the time. Its %" PRIu64
+			 " samples stand for %" PRIu64 " of the %" PRIu64 " %s counted",
+			 event->name, event->count, each->recorded.count, each->recorded.weight,
+			 each->time.counted, unit);
+}
+
 static void add_facts(struct health *health)
 {
 	const struct op_circumstances *circumstances = &health->input->profile->circumstances;
@@ -79,12 +99,9 @@ static void add_facts(struct health *health)
 			add_fact(health, "Record as root, with the event's kernel field at 1.",
 				 "%s saw user mode only: time in the kernel is missing",
 				 each->event.name);
-		if (each->event.kind != OP_EVENT_TIMER &&
-		    each->time.running < each->time.enabled - each->time.enabled / 100)
-			add_fact(health, "Use fewer events, or end other users of the counters.",
-				 "%s had a counter for only %.0f%% of the time", each->event.name,
-				 op_percent(each->time.running, each->time.enabled));
 	}
+	OP_VECTOR_FOR_EACH(each, &health->input->profile->timed_events)
+		add_yield(health, each);
 	const char *masked = op_caveat_of_masked_code(health->input->profile);
 	if (masked)
 		add_fact(health, "On x86, hardware counters sample by NMI.", "Kernel %s", masked);

@@ -4,6 +4,7 @@
 #include "daemon/source/driver_source.h"
 #include "daemon/source/live_host.h"
 #include "daemon/source/live_kernel.h"
+#include "daemon/source/perf_probe.h"
 #include "libdb/image_store.h"
 #include "libop/daemonrc.h"
 #include "libop/vmlinux.h"
@@ -67,12 +68,24 @@ static struct op_error *check_session_dir(const char *path)
 			       "Give a directory, or a path where one can be made.");
 }
 
+// What a start will change about them is said then.
+static struct op_error *check_events(const struct op_event_specs *specs)
+{
+	OP_SCOPED(op_catalog) catalog = { 0 };
+	struct op_abilities can = op_perf_survey(OP_TO_SAMPLE);
+	can.cpu_khz = op_live_host().cpu_khz;
+	struct op_event_setups setups;
+	return op_plan_events(specs, &catalog, &can, &setups);
+}
+
 struct op_error *op_control_check(const struct op_control *control, enum op_setting which,
 				  bool warn)
 {
 	const struct op_settings *settings = &control->wanted;
 	if (which == OP_SET_SESSION_DIR)
 		return check_session_dir(op_settings_session_dir(settings));
+	if (which == OP_SET_EVENT)
+		return check_events(&settings->events);
 	if (which == OP_SET_VMLINUX && settings->vmlinux) {
 		OP_TRY(op_vmlinux_must_exist(settings->vmlinux));
 		struct op_build_id kernel = op_live_kernel_build_id();

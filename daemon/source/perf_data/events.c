@@ -2,18 +2,16 @@
 
 #include <inttypes.h>
 
+#include "libop/events/names.h"
+
 #define MODIFIERS "ukhIGHpPSDWeb"
 
 static enum op_event_kind kind_of(const struct perf_event_attr *attr)
 {
-	if (attr->type == PERF_TYPE_SOFTWARE &&
-	    (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK))
-		return OP_EVENT_TIMER;
 	// On a CPU with two kinds of core, the upper half says which.
-	return attr->type == PERF_TYPE_HARDWARE &&
-			       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES ?
-		       OP_EVENT_CYCLES :
-		       OP_EVENT_UNKNOWN;
+	const struct op_portable *portable =
+		op_portable_numbered(attr->type, (uint32_t)attr->config);
+	return portable ? portable->kind : OP_EVENT_OTHER;
 }
 
 uint64_t op_perf_nominal_period(const struct perf_event_attr *attr)
@@ -23,39 +21,6 @@ uint64_t op_perf_nominal_period(const struct perf_event_attr *attr)
 	return kind_of(attr) == OP_EVENT_TIMER && attr->sample_freq ?
 		       OP_SECOND / attr->sample_freq :
 		       1;
-}
-
-// NULL unless it is one of the events that the kernel itself defines.
-static const char *generic_name(const struct perf_event_attr *attr)
-{
-	static const char *const hardware[] = {
-		[PERF_COUNT_HW_CPU_CYCLES] = OP_CYCLES_NAME,
-		[PERF_COUNT_HW_INSTRUCTIONS] = "instructions",
-		[PERF_COUNT_HW_CACHE_REFERENCES] = "cache-references",
-		[PERF_COUNT_HW_CACHE_MISSES] = "cache-misses",
-		[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = "branch-instructions",
-		[PERF_COUNT_HW_BRANCH_MISSES] = "branch-misses",
-		[PERF_COUNT_HW_BUS_CYCLES] = "bus-cycles",
-		[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = "stalled-cycles-frontend",
-		[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = "stalled-cycles-backend",
-		[PERF_COUNT_HW_REF_CPU_CYCLES] = "ref-cycles",
-	};
-	static const char *const software[] = {
-		[PERF_COUNT_SW_CPU_CLOCK] = OP_TIMER_NAME,
-		[PERF_COUNT_SW_TASK_CLOCK] = "task-clock",
-		[PERF_COUNT_SW_PAGE_FAULTS] = "page-faults",
-		[PERF_COUNT_SW_CONTEXT_SWITCHES] = "context-switches",
-		[PERF_COUNT_SW_CPU_MIGRATIONS] = "cpu-migrations",
-		[PERF_COUNT_SW_PAGE_FAULTS_MIN] = "minor-faults",
-		[PERF_COUNT_SW_PAGE_FAULTS_MAJ] = "major-faults",
-		[PERF_COUNT_SW_ALIGNMENT_FAULTS] = "alignment-faults",
-		[PERF_COUNT_SW_EMULATION_FAULTS] = "emulation-faults",
-	};
-	if (attr->type == PERF_TYPE_HARDWARE && attr->config < OP_COUNT(hardware))
-		return hardware[attr->config];
-	if (attr->type == PERF_TYPE_SOFTWARE && attr->config < OP_COUNT(software))
-		return software[attr->config];
-	return NULL;
 }
 
 // As in r003c:ppp and cpu/mem-loads/P. The modes are fields of our own.
@@ -72,10 +37,10 @@ static void drop_modifiers(char *name)
 static void name_event(const struct op_perf_attr *described, struct op_event *event)
 {
 	const struct perf_event_attr *attr = &described->attr;
-	const char *generic = generic_name(attr);
-	if (generic || *described->name)
+	const struct op_portable *portable = op_portable_numbered(attr->type, attr->config);
+	if (portable || *described->name)
 		snprintf(event->name, sizeof(event->name), "%s",
-			 generic ? generic : described->name);
+			 portable ? op_portable_name(portable).text : described->name);
 	else
 		snprintf(event->name, sizeof(event->name), "type%" PRIu32 "-config%#" PRIx64,
 			 attr->type, (uint64_t)attr->config);
@@ -94,9 +59,10 @@ struct op_event op_perf_event_of(const struct op_perf_attr *described, uint64_t 
 				  .kernel = !attr->exclude_kernel,
 				  .user = !attr->exclude_user };
 	name_event(described, &event);
+	const struct op_portable *portable =
+		op_portable_numbered(attr->type, (uint32_t)attr->config);
 	snprintf(event.description, sizeof(event.description), "%s",
-		 event.kind == OP_EVENT_UNKNOWN ? "An event of perf's" :
-						  op_event_description(event.kind));
+		 portable ? portable->description : "An event of perf's");
 	return event;
 }
 
