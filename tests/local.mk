@@ -3,15 +3,18 @@ black_box_tests = \
 	%D%/comparison.test \
 	%D%/debug_data.test \
 	%D%/debuginfod.test \
+	%D%/events.test \
 	%D%/images.test \
 	%D%/install.test \
 	%D%/jit.test \
 	%D%/languages.test \
+	%D%/ocount.test \
 	%D%/opannotate.test \
 	%D%/oparchive.test \
 	%D%/opcontrol.test \
 	%D%/operf.test \
 	%D%/opgprof.test \
+	%D%/ophelp.test \
 	%D%/opimport.test \
 	%D%/opreport.test \
 	%D%/oracle.test \
