@@ -70,7 +70,7 @@ static void open_file(struct fixture *fixture, const char *path, const char *par
 	assert_ok(op_objdump_params_add(&style, params));
 	fixture->binary = op_binary_open(path);
 	require(fixture->binary);
-	assert_ok(op_binary_add_symbols(fixture->binary, &fixture->symbols));
+	assert_ok(op_binary_add_symbols(fixture->binary, false, &fixture->symbols));
 	op_symbols_finish(&fixture->symbols);
 	assert_ok(op_disassembler_new(fixture->binary, &style, &fixture->disassembler));
 }
