@@ -52,6 +52,8 @@ build_modules() {
 	logged "$dir/build/build.log" make -C "$dir/build" -j"$(nproc)" all-local
 	mkdir -p "$dir/test-modules"
 	ln -sf "$top"/tests/guest/modules/{Kbuild,*.[ch]} "$dir/test-modules"
+	# kbuild does not notice that the versions of the driver's symbols have changed.
+	[ "$dir/test-modules/Module.symvers" -nt "$dir/build/kernel/Module.symvers" ] || rm -f "$dir/test-modules/Module.symvers"
 	logged "$dir/test-modules/build.log" kbuild "${1%-*}" -C "$headers" M="$dir/test-modules" DRIVER="$top/kernel" \
 		KBUILD_EXTRA_SYMBOLS="$dir/build/kernel/Module.symvers" KCFLAGS=-Werror modules
 }
