@@ -66,7 +66,7 @@ const char *op_source_choice_name(enum op_source_choice choice);
 
 struct op_error *op_parse_separation(const char *list, unsigned int *ret);
 /** The index of a word, in any letter case, among `words`, which end in NULL. */
-struct op_error *op_parse_word(const char *what, const char *word, const char *const *words,
+struct op_error *op_parse_word(const char *what, const char *text, const char *const *words,
 			       unsigned int *ret);
 /** The bits of a comma list of words: bit N for `words[N]`, which ends in NULL. */
 struct op_error *op_parse_word_list(const char *what, const char *list, const char *const *words,

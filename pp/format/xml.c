@@ -71,10 +71,10 @@ static void write_setup(const struct op_profile *profile, FILE *out)
 	if (profile->columns.count < 2)
 		return;
 	fputs("<classes>\n", out);
-	for (size_t i = 0; i < profile->columns.count; i++) {
-		const uint32_t *values = profile->columns.items[i].values;
+	OP_VECTOR_FOR_EACH(column, &profile->columns) {
+		const uint32_t *values = column->values;
 		uint64_t mask = profile->events.items[values[OP_AXIS_EVENT]].event.unit_mask;
-		fprintf(out, "<class  name=\"c%zu\"", i);
+		fprintf(out, "<class  name=\"c%td\"", column - profile->columns.items);
 		if (values[OP_AXIS_CPU] != OP_ALL)
 			put_id(out, " ", "cpu", values[OP_AXIS_CPU]);
 		if (profile->events.count > 1)

@@ -59,7 +59,7 @@ OP_MUST_CHECK bool op_links_intern(struct op_links *links, struct op_link link, 
 /** Count all of the input's profile. */
 struct op_error *op_graph_count(struct op_graph *graph);
 /** Find a symbol's address and line, as far as the options need them. */
-struct op_error *op_graph_describe(struct op_graph *graph, uint32_t symbol);
+struct op_error *op_graph_describe(struct op_graph *graph, uint32_t index);
 
 /** What a symbol is ranked by. */
 static inline uint64_t *op_graph_counts(const struct op_graph *graph, uint32_t symbol)

@@ -186,8 +186,8 @@ static struct op_error *add_nested(struct op_symbol_rows *rows, const struct op_
 	const struct op_graph *graph = rows->graph;
 	OP_SCOPED(op_u64s) sum = { 0 };
 	OP_SCOPED(op_u64s) running = { 0 };
-	OP_VECTOR_FOR_EACH(ranked, nested)
-		OP_TRY_ALLOC(op_add_counts(&sum, ranked->counts, graph->columns));
+	for (size_t i = 0; i < nested->count; i++)
+		OP_TRY_ALLOC(op_add_counts(&sum, nested->items[i].counts, graph->columns));
 	struct peers peers = { graph->input->options->global_percent ? &graph->totals : &sum,
 			       &running };
 	for (size_t i = 0; i < nested->count; i++) {
