@@ -1,5 +1,6 @@
 """What the benchmarks share: a command's cost, and their options."""
 import argparse
+import contextlib
 import os
 import re
 import signal
@@ -26,9 +27,12 @@ class Cost:
 
 def measure(command: list[str], cwd: str, most_seconds: float = float("inf")) -> Cost:
     start = time.monotonic()
-    with tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryFile() as errors, contextlib.ExitStack() as on_interrupt:
         process = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=errors,
-                                   env={**os.environ, "HOME": cwd, "DEBUGINFOD_URLS": ""})
+                                   env={**os.environ, "HOME": cwd, "DEBUGINFOD_URLS": ""},
+                                   process_group=0)
+        # The whole group: perf's addr2line and objdump would run on for minutes without it.
+        on_interrupt.callback(os.killpg, process.pid, signal.SIGKILL)
         proc = Path(f"/proc/{process.pid}")
         peak, was_stopped = 0, False
         # Left unreaped, it still shows its own CPU time apart from its children's.
@@ -36,10 +40,11 @@ def measure(command: list[str], cwd: str, most_seconds: float = float("inf")) ->
             found = re.search(r"VmHWM:\s*(\d+)", (proc / "status").read_text())
             peak = int(found[1]) if found else peak
             if time.monotonic() - start > most_seconds:
-                os.kill(process.pid, signal.SIGKILL)
+                os.killpg(process.pid, signal.SIGKILL)
                 was_stopped = True
             time.sleep(0.002)
         wall = time.monotonic() - start
+        on_interrupt.pop_all()
         fields = (proc / "stat").read_text().rpartition(")")[2].split()
         if process.wait() and not was_stopped:
             errors.seek(0)
