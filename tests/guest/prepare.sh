@@ -147,7 +147,7 @@ boot_guest() {
 		# Debian's kernels are built without it, and ignore this.
 		options+=" irqchip.gicv3_pseudo_nmi=1"
 	fi
-	timeout --foreground "$2" "${machine[@]}" -accel tcg -smp 2 -m 1024 -nodefaults -nic none -display none -no-reboot \
+	timeout --foreground "$2" "${machine[@]}" -accel "tcg,thread=${GUEST_THREADS:-multi}" -smp 2 -m 1024 -nodefaults -nic none -display none -no-reboot \
 		-serial stdio -kernel "$dir/vmlinuz" -initrd "$dir/initramfs.cpio" -d cpu_reset -D "$dir/resets.log" \
 		-append "console=$console $options -- ${*:3}" </dev/null | sed -u 's/\r//g' ||
 		echo "# QEMU ended with status $?; 124 means that it had not finished in $2 seconds"
