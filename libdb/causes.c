@@ -29,6 +29,9 @@ static const struct op_cause tally_causes[OP_TALLIES] = {
 			   "kernel.perf_event_max_sample_rate." },
 	[OP_UNWATCHED_CPUS] = { "CPUs came online during the run and were not sampled",
 				"Start the profiler again." },
+	[OP_SWITCH_RECORDS_LOST] = { "records of context switches were lost",
+				     "The waits of those moments are missing. Raise `ulimit -l` "
+				     "(with the driver, --cpu-buffer-size)." },
 };
 
 static const struct op_cause cut_causes[] = {

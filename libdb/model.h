@@ -140,6 +140,8 @@ enum op_tally {
 	OP_TASK_RECORDS_LOST = 7,
 	OP_THROTTLES = 8,
 	OP_UNWATCHED_CPUS = 9, // CPUs that came online during the run.
+	// Records of switches. The record's time is the last up to which none was lost.
+	OP_SWITCH_RECORDS_LOST = 10,
 	OP_TALLIES,
 };
 

@@ -24,6 +24,7 @@ static const struct {
 	{ "KERNEL_RANGE", OP_SET_KERNEL_RANGE },
 	{ "SOURCE", OP_SET_SOURCE },
 	{ "STACK_BYTES", OP_SET_STACK_BYTES },
+	{ "OFF_CPU", OP_SET_OFF_CPU },
 };
 
 // In the order of enum op_separation.
@@ -239,6 +240,8 @@ void op_daemonrc_format(const struct op_settings *settings, struct op_buffer *ou
 		op_buffer_printf(out, "SOURCE=%s\n", op_source_choice_name(settings->source));
 	if (settings->stack_bytes)
 		op_buffer_printf(out, "STACK_BYTES=%" PRIu32 "\n", settings->stack_bytes);
+	if (settings->off_cpu)
+		op_buffer_printf(out, "OFF_CPU=1\n");
 }
 
 struct op_error *op_daemonrc_load(const char *name, struct op_settings *settings, bool *exists)

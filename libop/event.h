@@ -8,6 +8,7 @@
 #define OP_EVENT_NAME_SIZE 128
 #define OP_EVENT_TEXT_SIZE 256
 #define OP_TIMER_NAME "CPU_CLOCK"
+#define OP_OFF_CPU_NAME "OFF_CPU"
 #ifdef __aarch64__
 #define OP_CYCLES_NAME "CPU_CYCLES"
 #else
@@ -21,6 +22,14 @@ enum op_event_kind {
 	OP_EVENT_TIMER = 1, // Counts nanoseconds on a CPU.
 	OP_EVENT_CYCLES = 2,
 	OP_EVENT_SOFTWARE = 3, // The kernel counts it in its own code, with no interrupt.
+	OP_EVENT_OFF_CPU = 4,  // Nanoseconds off the CPU. Each microsecond counts as a sample.
+};
+
+// What a recording of waits could not see. Stored in sessions, as the unit mask of OFF_CPU.
+enum op_wait_lack {
+	OP_LACKS_WAKE_UPS = 1, // A sleep lasts until the thread runs again.
+	OP_LACKS_IO_STATE = 2, // Waits for I/O count as sleep.
+	OP_LACKS_STACKS = 4,
 };
 
 struct op_event {

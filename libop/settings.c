@@ -20,6 +20,7 @@ const char *op_settings_session_dir(const struct op_settings *settings)
 }
 
 static const char *const source_names[] = { "auto", "driver", "perf", NULL };
+static const char *const no_and_yes[] = { "no", "yes", "0", "1", "off", "on", NULL };
 
 const char *op_source_choice_name(enum op_source_choice choice)
 {
@@ -163,6 +164,11 @@ struct op_error *op_settings_set(struct op_settings *settings, enum op_setting w
 				       OP_MOST_STACK_BYTES, &number));
 		settings->stack_bytes =
 			(number + 7) & ~UINT64_C(7); // The kernel copies whole words.
+		return NULL;
+	case OP_SET_OFF_CPU:
+		OP_TRY(op_parse_word("off-cpu", value && *value ? value : "yes", no_and_yes,
+				     &index));
+		settings->off_cpu = index % 2;
 		return NULL;
 	case OP_SETTING_END:
 		break;

@@ -38,6 +38,7 @@ struct op_settings {
 	uint64_t kernel_start, kernel_end;
 	enum op_source_choice source;
 	uint32_t stack_bytes; // 0 for the default.
+	bool off_cpu;	      // Also record the time that threads wait.
 };
 
 enum op_setting {
@@ -54,6 +55,7 @@ enum op_setting {
 	OP_SET_KERNEL_RANGE,
 	OP_SET_SOURCE,
 	OP_SET_STACK_BYTES,
+	OP_SET_OFF_CPU, // The value is a yes or a no, or nothing for yes.
 	OP_SETTING_END,
 };
 

@@ -17,6 +17,11 @@ enum op_record_type {
 	OP_RECORD_TALLY, // Samples or records that were lost or left out.
 	OP_RECORD_EVENT_TIME,
 	OP_RECORD_PROGRESS, // All records up to this time have been given.
+
+	// These come in time order among themselves, across CPUs. The idle task has none.
+	OP_RECORD_SWITCH_OUT, // A thread leaves its CPU. `sample` has the state and the stack.
+	OP_RECORD_WAKE_UP,    // The thread `tid` becomes runnable. The pid is not needed.
+	OP_RECORD_SWITCH_IN,
 };
 
 enum op_interrupt {
@@ -39,6 +44,11 @@ struct op_sample {
 	bool has_chain_only; // The user state is no more than its frame chain.
 	bool lacks_callers;  // Though the recording's other events have them.
 	struct op_snapshot user;
+
+	// Only of a switch out, which has no event, weight or interrupt:
+	enum op_state state; // OP_RUNNABLE if it was preempted.
+	bool lacks_stack;    // Only `cpu` and `state` are set: the thread's other stacks stand in.
+	bool was_found;	     // The thread was found waiting. It left its CPU before this time.
 };
 
 /** Executable memory. A mapping of the kernel itself replaces all of the kernel's and modules'. */

@@ -18,6 +18,13 @@ struct op_source {
 	const struct op_source_ops *ops;
 	struct op_recording recording; // What it really does, which may be less than was asked.
 	int fd;			       // Readable when a drain is due.
+	/**
+	 * It gives the records of switches, as `off_cpu` in the settings asks, with stacks even if
+	 * samples have none. The recorder makes the event OFF_CPU of them; `recording` leaves it
+	 * out.
+	 */
+	bool gives_switches;
+	unsigned int switches_lack; // Bits of enum op_wait_lack.
 };
 
 /** A thread that has, or had, a file mapped. */
