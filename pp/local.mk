@@ -20,6 +20,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/archive/run.c %D%/archive/run.h \
 	%D%/archive/segment_copy.c %D%/archive/segment_copy.h \
 	%D%/archive/segments.c %D%/archive/segments.h \
+	%D%/format/estimates.c %D%/format/estimates.h \
 	%D%/format/folded.c \
 	%D%/format/gmon.c %D%/format/gmon.h \
 	%D%/format/header.c %D%/format/header.h \
@@ -38,6 +39,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/comparison.c %D%/profile/comparison.h \
 	%D%/profile/counter.c %D%/profile/counter.h \
 	%D%/profile/emptiness.c %D%/profile/emptiness.h \
+	%D%/profile/estimates.c %D%/profile/estimates.h \
 	%D%/profile/function_names.c %D%/profile/function_names.h \
 	%D%/profile/graph.c %D%/profile/graph.h \
 	%D%/profile/grouper.c %D%/profile/grouper.h \
@@ -50,6 +52,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/pairing.c %D%/profile/pairing.h \
 	%D%/profile/profile.c %D%/profile/profile.h \
 	%D%/profile/ranking.c %D%/profile/ranking.h \
+	%D%/profile/recordings.c %D%/profile/recordings.h \
 	%D%/profile/report.h \
 	%D%/profile/selection.c %D%/profile/selection.h \
 	%D%/profile/sessions.c %D%/profile/sessions.h \

@@ -55,6 +55,7 @@ int main(int argc, const char **argv)
 			       "annotate instructions; with -s, mix in the source"),
 		OP_FLAG_OPTION("inline", 0, &options.credits_calls,
 			       "credit inlined code to the line that calls it"),
+		OP_SECONDS_OPTION,
 		OP_VALUE_OPTION("output-dir", 'o', OPTION_OUTPUT_DIR,
 				"write each source file under this directory", "DIR"),
 		OP_VALUE_OPTION("search-dirs", 'd', OPTION_SEARCH_DIRS,

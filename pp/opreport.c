@@ -70,6 +70,7 @@ int main(int argc, const char **argv)
 				"WHAT"),
 		OP_FLAG_OPTION("health", 0, &options.health,
 			       "samples taken, lost, cut and unnamed"),
+		OP_SECONDS_OPTION,
 		OP_FLAG_OPTION("debug-info", 'g', &view->locations, "show files and lines"),
 		OP_FLAG_OPTION("show-address", 'w', &view->addresses, "show addresses"),
 		OP_FLAG_OPTION("accumulated", 'a', &view->accumulated, "show running totals"),

@@ -92,6 +92,9 @@ struct op_error *op_take_shared_option(struct op_shared_options *options,
 		return NULL;
 	case OP_OPTION_THRESHOLD:
 		return parse_threshold(value, &options->threshold);
+	case OP_OPTION_SECONDS:
+		options->seconds = true;
+		return NULL;
 	case OP_OWN_OPTIONS:
 		break;
 	}

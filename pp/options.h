@@ -15,6 +15,7 @@ struct op_shared_options {
 	unsigned int merge;
 	struct op_strings merges; // As typed.
 	bool exclude_dependent;
+	bool seconds;
 	double threshold; // In percent.
 };
 
@@ -29,6 +30,7 @@ enum op_shared_option {
 	OP_OPTION_MERGE,
 	OP_OPTION_EXCLUDE_DEPENDENT,
 	OP_OPTION_THRESHOLD,
+	OP_OPTION_SECONDS,
 	OP_OWN_OPTIONS, // A tool's own start here.
 };
 
@@ -64,6 +66,11 @@ enum op_shared_option {
 	{                                                                                   \
 		"exclude-dependent", 'x', POPT_ARG_NONE, NULL, OP_OPTION_EXCLUDE_DEPENDENT, \
 			"only each application's own image", NULL                           \
+	}
+#define OP_SECONDS_OPTION                                                      \
+	{                                                                      \
+		"seconds", 0, POPT_ARG_NONE, NULL, OP_OPTION_SECONDS,          \
+			"show time beside the counts, with a 95% margin", NULL \
 	}
 #define OP_THRESHOLD_OPTION(help) \
 	OP_VALUE_OPTION("threshold", 't', OP_OPTION_THRESHOLD, help, "PERCENT")

@@ -13,14 +13,14 @@ void op_annotation_release(struct op_annotation *annotation)
 uint64_t op_samples_in(const struct op_annotation *annotation, const uint64_t *counts)
 {
 	uint64_t sum = 0;
-	for (size_t i = 0; i < annotation->totals.count; i++)
+	for (size_t i = 0; i < annotation->profile->columns.count; i++)
 		sum += counts[i];
 	return sum;
 }
 
 int op_compare_heat(const struct op_annotation *annotation, const uint64_t *a, const uint64_t *b)
 {
-	for (size_t i = 0; i < annotation->totals.count; i++)
+	for (size_t i = 0; i < annotation->profile->columns.count; i++)
 		if (a[i] != b[i])
 			return OP_COMPARE(b[i], a[i]);
 	return 0;
@@ -68,7 +68,7 @@ static struct op_error *add_group(struct op_annotation *annotation, const struct
 	OP_TRY(op_resolve_image(annotation->resolver, spot.image, &symbols));
 	OP_TRY(op_image_symbols_seek_file(symbols));
 
-	annotation->totals.items[group->column] += group->amount.count;
+	op_add_group(annotation->profile, annotation->totals.items, group);
 	if ((!symbols->files.code && !symbols->jit) ||
 	    !op_image_symbols_address(symbols, place->frame, &spot.address))
 		return op_note_flaw(
@@ -78,8 +78,8 @@ static struct op_error *add_group(struct op_annotation *annotation, const struct
 				why_no_file(&annotation->profile->images.items[spot.image]),
 			op_function_at(annotation->resolver, spot.function)->build->path,
 			group->amount.count);
-	OP_TRY_ALLOC(op_counter_add(&annotation->by_place, place_id, group->column,
-				    group->amount.count, &index));
+	OP_TRY_ALLOC(op_counter_add_group(&annotation->by_place, place_id, annotation->profile,
+					  group, &index));
 	OP_TRY_ALLOC(index < annotation->spots.count || op_spots_push(&annotation->spots, spot));
 	return NULL;
 }
@@ -126,7 +126,7 @@ struct op_error *op_annotation_make(struct op_annotation *annotation,
 				    const struct op_profile *profile, struct op_resolver *resolver,
 				    const struct op_notices *notices)
 {
-	size_t columns = profile->columns.count;
+	size_t columns = op_row_width(profile);
 	*annotation = (struct op_annotation){ .profile = profile,
 					      .resolver = resolver,
 					      .notices = notices,

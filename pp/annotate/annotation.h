@@ -1,5 +1,5 @@
 // A profile's samples by function and address, which both kinds of annotation start from.
-// All counts here are arrays, with one number for each of the profile's columns.
+// All counts here are rows, as op_row_width() has them.
 #pragma once
 
 #include "pp/annotate/flaws.h"

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "libutil/printable.h"
+#include "pp/format/estimates.h"
 #include "pp/format/header.h"
 
 #define COUNTS_WIDTH 14
+#define MARGIN_SIGN " +/- "
 #define COLUMN_PADDING 2 // All of it comes after the last column.
 #define FILE_BLOCK_START "/* \n * Total samples for file : "
 
@@ -14,22 +16,47 @@ static void write_name(const char *name, FILE *out)
 	op_print_text(out, name, OP_ESCAPE_AS_HEX);
 }
 
+// Wide enough for all the event's samples, so that the source stays in line.
+static int width_of_estimate(const struct op_profile_event *event)
+{
+	return (int)strlen(
+		op_format_estimate(event, event->measure.sampled * op_estimate_unit(event)).text);
+}
+
 static void write_counts(const struct op_annotation_page *page, const uint64_t *counts)
 {
-	const struct op_u64s *totals = &page->annotation->totals;
-	// A later count never touches the percentage before it, however long it is.
-	for (size_t i = 0; i < totals->count; i++)
-		fprintf(page->out, i ? " %5" PRIu64 " %s" : "%6" PRIu64 " %s", counts[i],
-			op_format_percent(op_percent(counts[i], totals->items[i])).text);
+	const struct op_profile *profile = page->annotation->profile;
+	for (size_t i = 0; i < profile->columns.count; i++) {
+		const struct op_profile_event *event = op_column_event(profile, i);
+		struct op_share share = op_share_in(profile, counts, &page->annotation->totals, i);
+		// A later count never touches the percentage before it, however long it is.
+		fprintf(page->out, i ? " %5" PRIu64 " %s" : "%6" PRIu64 " %s", share.count,
+			op_format_percent(share.percent).text);
+		if (profile->query.estimates)
+			fprintf(page->out, " %*s" MARGIN_SIGN "%*s", width_of_estimate(event),
+				op_format_estimate(event, share.estimate.value).text,
+				width_of_estimate(event),
+				op_format_estimate(event, share.estimate.margin).text);
+	}
+}
+
+static int width_of_counts(const struct op_profile *profile)
+{
+	int width = (int)profile->columns.count * COUNTS_WIDTH;
+	for (size_t i = 0; profile->query.estimates && i < profile->columns.count; i++)
+		width += 1 + (int)strlen(MARGIN_SIGN) +
+			 2 * width_of_estimate(op_column_event(profile, i));
+	return width;
 }
 
 static void write_prefix(const struct op_annotation_page *page, const uint64_t *counts)
 {
-	int columns = (int)page->annotation->totals.count;
+	const struct op_profile *profile = page->annotation->profile;
+	int columns = (int)profile->columns.count;
 	if (counts)
 		write_counts(page, counts);
 	fprintf(page->out,
-		"%*s :", (columns - 1) * COLUMN_PADDING + (counts ? 0 : columns * COUNTS_WIDTH),
+		"%*s :", (columns - 1) * COLUMN_PADDING + (counts ? 0 : width_of_counts(profile)),
 		"");
 }
 
@@ -50,6 +77,8 @@ void op_write_run_block(const struct op_annotation_page *page)
 		fputs(" * Output annotated source file with samples\n * Output all files\n", out);
 	fputs(" * \n", out);
 	op_write_header(page->annotation->profile, " * ", out);
+	if (page->annotation->profile->query.estimates)
+		op_write_measures(page->annotation->profile, " * ", out);
 	fputs(" */\n", out);
 }
 
@@ -156,7 +185,7 @@ void op_write_source_alone(const struct op_annotation_page *page,
 
 bool op_starts_as_annotation(const char *text)
 {
-	size_t prefix = strspn(text, " 0123456789.e-");
+	size_t prefix = strspn(text, " 0123456789.e-+/");
 	return !*text || op_starts_with(text, FILE_BLOCK_START) ||
 	       (prefix > COUNTS_WIDTH && (text[prefix] == ':' || !text[prefix]));
 }

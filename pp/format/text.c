@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "libutil/printable.h"
+#include "pp/format/estimates.h"
 #include "pp/format/header.h"
 #include "pp/format/writer.h"
 #include "pp/profile/columns.h"
@@ -9,10 +10,12 @@
 #define NUMBER_WIDTH 9
 #define RUNNING_WIDTH 14
 #define RUNNING_PERCENT_WIDTH 11
+#define ESTIMATE_WIDTH 12
 #define CHANGE_WIDTH 10
 #define LOCATION_WIDTH 28
 #define NAME_WIDTH 25
 #define TITLE_WIDTH 17
+#define ESTIMATE_RULE "--------------------------"
 #define RULE "-------------------------------------------------------------------------------\n"
 
 static size_t put(FILE *out, const char *text)
@@ -39,9 +42,10 @@ static void put_title(const struct op_profile *profile, const struct op_column *
 	int length = profile->axis && value == OP_ALL ?
 			     snprintf(title, sizeof(title), "%s:all", name) :
 			     snprintf(title, sizeof(title), "%s:%" PRIu64, name, value);
-	if (length > TITLE_WIDTH)
-		snprintf(title + TITLE_WIDTH - 3, 4, "...");
-	fprintf(out, "%*s", OP_MAX(TITLE_WIDTH - length, 0), "");
+	int width = TITLE_WIDTH + (profile->query.estimates ? (int)strlen(ESTIMATE_RULE) : 0);
+	if (length > width)
+		snprintf(title + width - 3, 4, "...");
+	fprintf(out, "%*s", OP_MAX(width - length, 0), "");
 	put(out, title);
 	fputc('|', out);
 }
@@ -51,13 +55,29 @@ static void write_summary_heading(const struct op_profile *profile, const char *
 	fputs(indent, out);
 	OP_VECTOR_FOR_EACH(column, &profile->columns)
 		put_title(profile, column, out);
-	const char *const lines[] = { "  samples|      %|", "------------------" };
-	for (size_t line = 0; line < OP_COUNT(lines); line++) {
-		fprintf(out, "\n%s", indent);
-		for (size_t i = 0; i < profile->columns.count; i++)
-			fputs(lines[line], out);
+	fprintf(out, "\n%s", indent);
+	for (size_t i = 0; i < profile->columns.count; i++) {
+		fputs("  samples|      %|", out);
+		if (profile->query.estimates)
+			fprintf(out, "%*s|%*s|", ESTIMATE_WIDTH,
+				op_estimate_heading(op_column_event(profile, i)), ESTIMATE_WIDTH,
+				"+/-");
 	}
+	fprintf(out, "\n%s", indent);
+	for (size_t i = 0; i < profile->columns.count; i++)
+		fprintf(out, "------------------%s", profile->query.estimates ? ESTIMATE_RULE : "");
 	fputc('\n', out);
+}
+
+static void write_summary_share(const struct op_profile *profile, size_t column,
+				const struct op_share *share, FILE *out)
+{
+	const struct op_profile_event *event = op_column_event(profile, column);
+	fprintf(out, "%9" PRIu64 " %s ", share->count, op_format_percent(share->percent).text);
+	if (profile->query.estimates)
+		fprintf(out, "%*s %*s ", ESTIMATE_WIDTH,
+			op_format_estimate(event, share->estimate.value).text, ESTIMATE_WIDTH,
+			op_format_estimate(event, share->estimate.margin).text);
 }
 
 static void write_summary(const struct op_report *report, FILE *out)
@@ -69,21 +89,28 @@ static void write_summary(const struct op_report *report, FILE *out)
 		if (report->has_header && *indent && row[-1].role == OP_ROW_OWNER)
 			write_summary_heading(report->profile, indent, out);
 		fputs(indent, out);
-		for (size_t i = 0; i < report->profile->columns.count; i++) {
-			struct op_share share = report->cells.items[row->first_cell + i].share;
-			fprintf(out, "%9" PRIu64 " %s ", share.count,
-				op_format_percent(share.percent).text);
-		}
+		for (size_t i = 0; i < report->profile->columns.count; i++)
+			write_summary_share(report->profile, i,
+					    &report->cells.items[row->first_cell + i].share, out);
 		put(out, row->image);
 		fputc('\n', out);
 	}
 }
 
+static void put_estimate_heading(const char *prefix, const struct op_profile_event *event,
+				 FILE *out)
+{
+	size_t used = put(out, prefix);
+	pad(out, used + put(out, op_estimate_heading(event)), ESTIMATE_WIDTH + used);
+}
+
 static void write_table_heading(const struct op_report *report, FILE *out)
 {
+	bool shows_estimates = report->profile->query.estimates && !report->shows_change;
 	if (report->shows_vma)
 		put_cell(out, "vma", NUMBER_WIDTH);
 	for (size_t i = 0; i < report->profile->columns.count; i++) {
+		const struct op_profile_event *event = op_column_event(report->profile, i);
 		put_cell(out, "samples", NUMBER_WIDTH);
 		if (report->shows_running)
 			put_cell(out, "cum. samples", RUNNING_WIDTH);
@@ -92,10 +119,18 @@ static void write_table_heading(const struct op_report *report, FILE *out)
 			put_cell(out, "cum. %", RUNNING_PERCENT_WIDTH);
 		if (report->shows_change)
 			put_cell(out, "diff %", CHANGE_WIDTH);
+		if (shows_estimates) {
+			put_estimate_heading("", event, out);
+			put_cell(out, "+/-", ESTIMATE_WIDTH);
+		}
+		if (shows_estimates && report->shows_running)
+			put_estimate_heading("cum. ", event, out);
 		if (report->shows_self) {
 			put_cell(out, "self", NUMBER_WIDTH);
 			put_cell(out, "self %", NUMBER_WIDTH);
 		}
+		if (shows_estimates && report->shows_self)
+			put_estimate_heading("self ", event, out);
 	}
 	if (report->shows_location)
 		put_cell(out, "linenr info", LOCATION_WIDTH);
@@ -130,9 +165,17 @@ static void add_count(struct line *line, uint64_t count, size_t width)
 	line->used = fprintf(next_cell(line, width), "%" PRIu64, count);
 }
 
-static void add_column(const struct op_report *report, const struct op_cell *cell,
+static void add_estimate(struct line *line, const char *prefix,
+			 const struct op_profile_event *event, double value)
+{
+	add_text(line, op_format_estimate(event, value).text, ESTIMATE_WIDTH + strlen(prefix));
+}
+
+static void add_column(const struct op_report *report, size_t column, const struct op_cell *cell,
 		       struct line *line)
 {
+	const struct op_profile_event *event = op_column_event(report->profile, column);
+	bool shows_estimates = report->profile->query.estimates && !report->shows_change;
 	bool is_gone = cell->presence == OP_ONLY_IN_FIRST;
 	add_count(line, cell->share.count, NUMBER_WIDTH);
 	if (report->shows_running)
@@ -147,10 +190,18 @@ static void add_column(const struct op_report *report, const struct op_cell *cel
 			 cell->presence ? "+++" :
 					  op_format_change(cell->change).text,
 			 CHANGE_WIDTH);
+	if (shows_estimates) {
+		add_estimate(line, "", event, cell->share.estimate.value);
+		add_estimate(line, "", event, cell->share.estimate.margin);
+	}
+	if (shows_estimates && report->shows_running)
+		add_estimate(line, "cum. ", event, cell->running.estimate.value);
 	if (report->shows_self) {
 		add_count(line, cell->self.count, NUMBER_WIDTH);
 		add_text(line, op_format_percent(cell->self.percent).text, NUMBER_WIDTH);
 	}
+	if (shows_estimates && report->shows_self)
+		add_estimate(line, "self ", event, cell->self.estimate.value);
 }
 
 static void write_table_row(const struct op_report *report, const struct op_row *row, FILE *out)
@@ -162,7 +213,7 @@ static void write_table_row(const struct op_report *report, const struct op_row 
 		line.used = fprintf(next_cell(&line, NUMBER_WIDTH), "%0*" PRIx64,
 				    report->has_wide_vma ? 16 : 8, row->vma);
 	for (size_t i = 0; i < report->profile->columns.count; i++)
-		add_column(report, &report->cells.items[row->first_cell + i], &line);
+		add_column(report, i, &report->cells.items[row->first_cell + i], &line);
 	if (report->shows_location) {
 		const char *file = row->source.file;
 		add_text(&line,
@@ -226,6 +277,8 @@ static void write_text(const struct op_report *report, FILE *out)
 {
 	if (report->has_header)
 		op_write_header(report->profile, "", out);
+	if (report->has_header && report->profile->query.estimates)
+		op_write_measures(report->profile, "", out);
 	if (report->view == OP_VIEW_SUMMARY)
 		write_summary(report, out);
 	else if (report->view == OP_VIEW_HEALTH)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "libutil/printable.h"
+#include "pp/format/estimates.h"
 #include "pp/format/header.h"
 #include "pp/format/writer.h"
 
@@ -53,19 +54,30 @@ static void write_start(const struct op_report *report, FILE *out)
 	fputs("/>\n", out);
 }
 
+static void put_estimate(FILE *out, const char *name, const struct op_profile_event *event,
+			 double value)
+{
+	put_attribute(out, " ", name, op_format_estimate(event, value).text);
+}
+
 static void write_setup(const struct op_profile *profile, FILE *out)
 {
 	fputs("<setup>\n", out);
 	for (size_t id = 0; id < profile->events.count; id++) {
-		const struct op_event *event = &profile->events.items[id].event;
+		const struct op_profile_event *each = &profile->events.items[id];
+		const struct op_event *event = &each->event;
 		if (op_is_tick(event)) {
 			fputs("<timersetup  rtcinterrupts=\"0\"/>\n", out);
 			continue;
 		}
 		fprintf(out, "<eventsetup  id=\"%zu\"", id);
 		put_attribute(out, " ", "eventname", event->name);
-		fprintf(out, " unitmask=\"%" PRIu64 "\" setupcount=\"%" PRIu64 "\"/>\n",
+		fprintf(out, " unitmask=\"%" PRIu64 "\" setupcount=\"%" PRIu64 "\"",
 			event->unit_mask, event->count);
+		if (profile->query.estimates && !each->measure.lacks_whole)
+			put_estimate(out, "unsampled", each,
+				     op_unsampled(&each->measure) * op_estimate_unit(each));
+		fputs("/>\n", out);
 	}
 	fputs("</setup>\n\n", out);
 	if (profile->columns.count < 2)
@@ -90,14 +102,20 @@ static void write_counts(const struct op_report *report, const struct op_row *ro
 {
 	size_t columns = report->profile->columns.count;
 	for (size_t i = 0; i < columns; i++) {
-		uint64_t count = report->cells.items[row->first_cell + i].share.count;
-		if (!count)
+		const struct op_share *share = &report->cells.items[row->first_cell + i].share;
+		const struct op_profile_event *event = op_column_event(report->profile, i);
+		if (!share->count)
 			continue;
 		if (columns > 1)
-			fprintf(out, "<count  class=\"c%zu\">", i);
+			fprintf(out, "<count  class=\"c%zu\"", i);
 		else
-			fputs(row->role == OP_ROW_DETAIL ? "<count  class=\"\">" : "<count>", out);
-		fprintf(out, "\n%" PRIu64 "</count>\n", count);
+			fputs(row->role == OP_ROW_DETAIL ? "<count  class=\"\"" : "<count", out);
+		if (report->profile->query.estimates) {
+			put_estimate(out, event->measure.is_time ? "seconds" : "events", event,
+				     share->estimate.value);
+			put_estimate(out, "margin", event, share->estimate.margin);
+		}
+		fprintf(out, ">\n%" PRIu64 "</count>\n", share->count);
 	}
 }
 

@@ -87,7 +87,7 @@ static void warn_of_events(const struct op_profile *profile, const struct op_not
 				  event->name, event->count, each->time.counted,
 				  op_event_unit(event->kind));
 	}
-	if (shares.size)
+	if (shares.size && !profile->query.estimates)
 		op_notify(notices,
 			  "note: events had a counter for only part of the time (%s), and their "
 			  "samples are not "

@@ -35,6 +35,18 @@ static bool differ_only_in_mask(struct op_event a, const struct op_event *b)
 	return op_event_same(&a, b);
 }
 
+static void add_measure(struct op_measure *sum, const struct op_measure *part)
+{
+	sum->samples += part->samples;
+	sum->sampled += part->sampled;
+	sum->for_loss += part->for_loss;
+	sum->for_turns += part->for_turns;
+	sum->for_throttling += part->for_throttling;
+	sum->whole += part->whole;
+	sum->lacks_whole |= part->lacks_whole;
+	sum->cycles += part->cycles;
+}
+
 static struct op_error *settle_events(struct op_profile *profile)
 {
 	struct op_profile_events *events = &profile->events;
@@ -58,6 +70,7 @@ static struct op_error *settle_events(struct op_profile *profile)
 		events->items[at].event.unit_mask |= each.event.unit_mask;
 		strcpy(events->items[at].event.mask_description, OP_MANY_MASKS);
 		op_event_time_add(&events->items[at].time, &each.time);
+		add_measure(&events->items[at].measure, &each.measure);
 	}
 	events->count = kept;
 	FOR_EACH_GROUP_AND_ARC(group, profile)

@@ -31,11 +31,6 @@ static void comparison_release(struct comparison *comparison)
 	op_u32s_release(&comparison->presence);
 }
 
-static const struct op_event *event_of(const struct op_profile *profile, size_t column)
-{
-	return &profile->events.items[profile->columns.items[column].values[OP_AXIS_EVENT]].event;
-}
-
 static struct op_error *check_columns(const struct op_profile *first,
 				      const struct op_profile *second)
 {
@@ -47,7 +42,8 @@ static struct op_error *check_columns(const struct op_profile *first,
 			"Choose one event with event:, or add up threads and CPUs with "
 			"--merge=all.");
 	for (size_t column = 0; column < first->columns.count; column++) {
-		const struct op_event *a = event_of(first, column), *b = event_of(second, column);
+		const struct op_event *a = &op_column_event(first, column)->event,
+				      *b = &op_column_event(second, column)->event;
 		if (strcmp(a->name, b->name) == 0 && a->unit_mask == b->unit_mask &&
 		    (a->count == b->count || a->count_is_default || b->count_is_default))
 			continue;
@@ -63,10 +59,12 @@ static struct op_error *check_columns(const struct op_profile *first,
 	return NULL;
 }
 
-static void add_row(uint64_t *joint, const uint64_t *counts, size_t columns, int side)
+static void add_row(const struct comparison *comparison, int side, uint64_t *joint,
+		    const uint64_t *counts)
 {
-	for (size_t column = 0; column < columns; column++)
-		joint[side * columns + column] += counts[column];
+	joint += side == FIRST ? comparison->sides[SECOND].columns : 0;
+	for (size_t column = 0; column < comparison->sides[side].columns; column++)
+		joint[column] += counts[column];
 }
 
 static struct op_error *join_symbol(struct comparison *comparison, int side, uint32_t index)
@@ -101,10 +99,10 @@ static struct op_error *join_side(struct comparison *comparison, int side)
 		OP_TRY(join_symbol(comparison, side, index));
 	const uint32_t *symbols = comparison->joint_symbols[side].items;
 	for (uint32_t index = 0; index < graph->symbols.count; index++) {
-		add_row(op_counter_row(&joint->own, symbols[index]),
-			op_counter_row(&graph->own, index), graph->columns, side);
-		add_row(joint->inclusive.items + symbols[index] * joint->columns,
-			graph->inclusive.items + index * graph->columns, graph->columns, side);
+		add_row(comparison, side, op_counter_row(&joint->own, symbols[index]),
+			op_counter_row(&graph->own, index));
+		add_row(comparison, side, joint->inclusive.items + symbols[index] * joint->columns,
+			graph->inclusive.items + index * graph->columns);
 	}
 	for (size_t i = 0; i < graph->arcs.list.count; i++) {
 		const struct op_link *arc = &graph->arcs.list.items[i];
@@ -113,10 +111,10 @@ static struct op_error *join_side(struct comparison *comparison, int side)
 			&joint->arcs,
 			(struct op_link){ .from = symbols[arc->from], .to = symbols[arc->to] }, 0,
 			&at));
-		add_row(op_counter_row(&joint->arcs.counter, at),
-			op_counter_row(&graph->arcs.counter, i), graph->columns, side);
+		add_row(comparison, side, op_counter_row(&joint->arcs.counter, at),
+			op_counter_row(&graph->arcs.counter, i));
 	}
-	add_row(joint->totals.items, graph->totals.items, graph->columns, side);
+	add_row(comparison, side, joint->totals.items, graph->totals.items);
 	return NULL;
 }
 
@@ -139,12 +137,12 @@ static double unpaired_percent(const struct comparison *comparison, int side)
 struct op_error *op_compare_profiles(struct op_graph *graph, struct op_report *report)
 {
 	const struct op_view_input *input = graph->input;
-	size_t columns = input->profile->columns.count;
 	OP_TRY(check_columns(input->baseline->profile, input->profile));
 	OP_SCOPED(comparison) comparison = {
 		.joint = graph,
 		.report = report,
-		.sides = { op_graph_for(input, columns), op_graph_for(input->baseline, columns) },
+		.sides = { op_graph_for(input, op_row_width(input->profile)),
+			   op_graph_for(input->baseline, op_row_width(input->baseline->profile)) },
 	};
 	for (int side = 0; side < SIDES; side++) {
 		// Against the chosen symbols' own samples, an arc that grew could seem to shrink.

@@ -1,5 +1,15 @@
 #include "pp/profile/counter.h"
 
+struct op_share op_share_in(const struct op_profile *profile, const uint64_t *row,
+			    const struct op_u64s *totals, size_t column)
+{
+	struct op_share share = op_share_of(row[column], totals->items[column]);
+	if (profile->query.estimates)
+		share.estimate = op_estimate_of(op_column_event(profile, column), row[column],
+						op_estimate_in(profile, row, column));
+	return share;
+}
+
 void op_counter_release(struct op_counter *counter)
 {
 	op_id_map_release(&counter->indexes);
@@ -22,6 +32,19 @@ bool op_counter_add(struct op_counter *counter, uint64_t key, size_t column, uin
 	op_counter_row(counter, *known - 1)[column] += count;
 	if (ret)
 		*ret = *known - 1;
+	return true;
+}
+
+bool op_counter_add_group(struct op_counter *counter, uint64_t key,
+			  const struct op_profile *profile, const struct op_group *group,
+			  uint32_t *ret)
+{
+	uint32_t index;
+	if (!op_counter_add(counter, key, 0, 0, &index))
+		return false;
+	op_add_group(profile, op_counter_row(counter, index), group);
+	if (ret)
+		*ret = index;
 	return true;
 }
 
@@ -76,9 +99,9 @@ bool op_report_add_row(struct op_report *report, struct op_row row, const uint64
 {
 	row.first_cell = report->cells.count;
 	for (size_t i = 0; i < report->profile->columns.count; i++)
-		if (!op_cells_push(
-			    &report->cells,
-			    (struct op_cell){ .share = op_share_of(counts[i], totals->items[i]) }))
+		if (!op_cells_push(&report->cells,
+				   (struct op_cell){ .share = op_share_in(report->profile, counts,
+									  totals, i) }))
 			return false;
 	return op_rows_push(&report->rows, row);
 }

@@ -3,6 +3,40 @@
 
 #include "pp/profile/report.h"
 
+/**
+ * The length of a row of counts. It has the samples of each column; then, if the profile has
+ * estimates, those of each column; and then those again, for each slice.
+ */
+static inline size_t op_row_width(const struct op_profile *profile)
+{
+	return profile->columns.count * (1 + profile->query.estimates + profile->slices);
+}
+
+static inline uint64_t op_estimate_in(const struct op_profile *profile, const uint64_t *row,
+				      size_t column)
+{
+	return row[profile->columns.count + column];
+}
+
+static inline size_t op_slice_index(const struct op_profile *profile, size_t slice, size_t column)
+{
+	return (2 + slice) * profile->columns.count + column;
+}
+
+static inline void op_add_group(const struct op_profile *profile, uint64_t *row,
+				const struct op_group *group)
+{
+	row[group->column] += group->amount.count;
+	if (profile->query.estimates)
+		row[profile->columns.count + group->column] += group->estimate;
+	if (profile->slices)
+		row[op_slice_index(profile, group->slice, group->column)] += group->estimate;
+}
+
+/** One column of a row, as a share of `totals`. */
+struct op_share op_share_in(const struct op_profile *profile, const uint64_t *row,
+			    const struct op_u64s *totals, size_t column);
+
 /** Zero it, and set the columns. Keys are numbered in the order that they come. */
 struct op_counter {
 	size_t columns;
@@ -14,6 +48,10 @@ void op_counter_release(struct op_counter *counter);
 /** Add `count`, which may be 0. `ret` may be NULL. */
 OP_MUST_CHECK bool op_counter_add(struct op_counter *counter, uint64_t key, size_t column,
 				  uint64_t count, uint32_t *ret);
+/** As op_counter_add(), for a counter whose rows are as wide as the profile's. */
+OP_MUST_CHECK bool op_counter_add_group(struct op_counter *counter, uint64_t key,
+					const struct op_profile *profile,
+					const struct op_group *group, uint32_t *ret);
 /** As op_counter_add(), for all columns. */
 OP_MUST_CHECK bool op_counter_add_all(struct op_counter *counter, uint64_t key,
 				      const uint64_t *counts, uint32_t *ret);

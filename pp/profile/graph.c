@@ -88,6 +88,11 @@ struct sample {
 	uint32_t number; // From 1.
 };
 
+static void add_sample(const struct sample *sample, uint64_t *row)
+{
+	op_add_group(sample->graph->input->profile, row, sample->group);
+}
+
 // A place on its stack.
 struct step {
 	uint32_t place;
@@ -148,8 +153,7 @@ static struct op_error *count_link(const struct sample *sample, struct op_links 
 	}
 	OP_TRY_ALLOC(op_links_intern(links, link, site, &index));
 	if (!input->options->inclusive || links->list.items[index].last_sample != sample->number)
-		op_counter_row(&links->counter, index)[sample->group->column] +=
-			sample->group->amount.count;
+		add_sample(sample, op_counter_row(&links->counter, index));
 	links->list.items[index].last_sample = sample->number;
 	return NULL;
 }
@@ -159,11 +163,10 @@ static struct op_error *count_own(const struct sample *sample, struct step *leaf
 	struct op_graph *graph = sample->graph;
 	const struct op_view_options *options = graph->input->options;
 	OP_TRY(find_symbol(sample, leaf));
-	op_counter_row(&graph->own, leaf->symbol)[sample->group->column] +=
-		sample->group->amount.count;
+	add_sample(sample, op_counter_row(&graph->own, leaf->symbol));
 	if (!options->inclusive &&
 	    (graph->totals_ignore_names || graph->symbols.items[leaf->symbol].verdict == OP_KEPT))
-		graph->totals.items[sample->group->column] += sample->group->amount.count;
+		add_sample(sample, graph->totals.items);
 	return options->details && !options->arcs ?
 		       count_link(sample, &graph->details, leaf, leaf->symbol) :
 		       NULL;
@@ -174,8 +177,7 @@ static struct op_error *count_inclusive(const struct sample *sample, struct step
 	OP_TRY(find_symbol(sample, step));
 	struct op_graph_symbol *symbol = &sample->graph->symbols.items[step->symbol];
 	if (symbol->last_sample != sample->number)
-		op_graph_counts(sample->graph, step->symbol)[sample->group->column] +=
-			sample->group->amount.count;
+		add_sample(sample, op_graph_counts(sample->graph, step->symbol));
 	symbol->last_sample = sample->number;
 	return NULL;
 }
@@ -198,7 +200,7 @@ static struct op_error *count_stack(const struct sample *sample, const struct op
 	const struct op_view_options *options = sample->graph->input->options;
 	struct step callee = { 0 };
 	if (options->inclusive)
-		sample->graph->totals.items[sample->group->column] += sample->group->amount.count;
+		add_sample(sample, sample->graph->totals.items);
 	for (size_t i = 0; i < places->count; i++) {
 		struct step step = step_at(sample, places->items[i]);
 		if (!i && step.is_selected)

@@ -32,7 +32,7 @@ struct op_links {
 	struct op_counter counter; // In the same order.
 };
 
-/** In a comparison, each row of counts has the second profile's columns, then the first's. */
+/** In a comparison, each row of counts is the second profile's, and then the first's. */
 struct op_graph {
 	const struct op_view_input *input;
 	size_t columns;
@@ -60,6 +60,12 @@ OP_MUST_CHECK bool op_links_intern(struct op_links *links, struct op_link link, 
 struct op_error *op_graph_count(struct op_graph *graph);
 /** Find a symbol's address and line, as far as the options need them. */
 struct op_error *op_graph_describe(struct op_graph *graph, uint32_t index);
+
+/** In a comparison: the first profile's part of a row of counts. */
+static inline const uint64_t *op_first_counts(const struct op_graph *graph, const uint64_t *counts)
+{
+	return counts + op_row_width(graph->input->profile);
+}
 
 /** What a symbol is ranked by. */
 static inline uint64_t *op_graph_counts(const struct op_graph *graph, uint32_t symbol)

@@ -9,6 +9,7 @@ struct pass {
 	struct op_grouper *grouper;
 	struct op_profile *profile;
 	const struct op_segment *segment;
+	struct op_stretch *stretch;
 	const char *store;
 	uint32_t events[OP_MAX_EVENTS];
 	struct op_u32s images, nodes, roots;
@@ -222,6 +223,20 @@ struct op_error *op_grouper_count(struct op_grouper *grouper, struct op_group_ke
 	return NULL;
 }
 
+static void count_in_stretch(const struct pass *pass, const struct op_entry *entry)
+{
+	struct op_stretch *stretch = pass->stretch;
+	const struct op_event *events = pass->segment->header.recording.events.items;
+	stretch->is_run |= pass->segment->tasks.items[entry->key.task].run != 0;
+	if (events[entry->key.event].kind != OP_EVENT_OFF_CPU)
+		stretch->samples += entry->amount.count;
+	if (pass->events[entry->key.event] == OP_UNSELECTED)
+		return;
+	struct op_amount *sum = &stretch->yields.items[pass->events[entry->key.event]].recorded;
+	sum->count += entry->amount.count;
+	sum->weight += entry->amount.weight;
+}
+
 static struct op_error *take_entry(void *context, const struct op_entry *entry)
 {
 	struct pass *pass = context;
@@ -230,6 +245,7 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	if (!pass->nodes.count)
 		OP_TRY(index_nodes(pass));
 	pass->time = time_of(pass, entry);
+	count_in_stretch(pass, entry);
 	profile->circumstances.recorded += entry->amount.count;
 	profile->circumstances.lacks_cpus |= entry->key.cpu == OP_UNKNOWN_CPU;
 	pass->first_event_weight += entry->key.event ? 0 : entry->amount.weight;
@@ -246,7 +262,9 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 				    .tgid = task->pid,
 				    .tid = task->tid,
 				    .cpu = entry->key.cpu,
-				    .run = task->run,
+				    .run = op_piece_at(&profile->recordings, pass->stretch,
+						       entry->key.step *
+							       pass->segment->header.step_length),
 				    .state = entry->key.state,
 				    .cut = root_of(pass, entry->key.stack) };
 	bool is_selected;
@@ -277,6 +295,21 @@ uint32_t op_grouper_event(const struct op_grouper *grouper, struct op_event even
 	return OP_UNSELECTED;
 }
 
+static void add_accounts_to_stretch(const struct pass *pass)
+{
+	const struct op_segment *segment = pass->segment;
+	struct op_stretch *stretch = pass->stretch;
+	for (size_t i = 0; i < OP_TALLIES; i++)
+		stretch->tallies[i] += segment->accounts.tallies[i];
+	for (size_t i = 0; i < segment->header.recording.events.count; i++)
+		if (pass->events[i] != OP_UNSELECTED)
+			op_event_time_add(&stretch->yields.items[pass->events[i]].time,
+					  &segment->accounts.times[i]);
+	// It is that of the whole recording, whichever of its segments tell it.
+	if (segment->cpu_use.total > stretch->cpu_use.total)
+		stretch->cpu_use = segment->cpu_use;
+}
+
 static void add_accounts(const struct pass *pass)
 {
 	const struct op_segment *segment = pass->segment;
@@ -305,6 +338,9 @@ struct op_error *op_grouper_add(struct op_grouper *grouper, struct op_segment *s
 	OP_SCOPED(pass) pass = {
 		.grouper = grouper, .profile = grouper->profile, .segment = segment, .store = store
 	};
+	// One that its recorder began after the survey is left for the next report.
+	if (!(pass.stretch = op_stretch_of(&grouper->profile->recordings, segment)))
+		return NULL;
 	const struct op_events *events = &segment->header.recording.events;
 	for (size_t i = 0; i < events->count; i++)
 		pass.events[i] = op_grouper_event(grouper, events->items[i]);
@@ -312,5 +348,6 @@ struct op_error *op_grouper_add(struct op_grouper *grouper, struct op_segment *s
 	OP_TRY_ALLOC(op_u32s_extend(&pass.images, segment->images.count));
 	OP_TRY(op_segment_read_entries(segment, take_entry, &pass));
 	add_accounts(&pass);
+	add_accounts_to_stretch(&pass);
 	return NULL;
 }

@@ -6,6 +6,7 @@
 #include "libop/settings.h"
 #include "libutil/file.h"
 #include "pp/profile/emptiness.h"
+#include "pp/profile/estimates.h"
 #include "pp/profile/grouper.h"
 #include "pp/profile/images.h"
 #include "pp/profile/jit_frames.h"
@@ -21,6 +22,7 @@ void op_profile_release(struct op_profile *profile)
 	op_stack_table_release(&profile->stacks);
 	op_groups_release(&profile->groups);
 	op_groups_release(&profile->arcs);
+	op_recordings_release(&profile->recordings);
 	op_jit_logs_release(&profile->jit);
 	op_columns_release(&profile->columns);
 	op_strings_release(&profile->strings);
@@ -42,11 +44,6 @@ static struct op_error *open_segment(const char *path, const struct op_notices *
 	++*unusable;
 	op_notify_error(notices, op_error_advise(OP_TAKE(err), "It is left out."));
 	return NULL;
-}
-
-static uint64_t key_of(const struct op_segment_id *id)
-{
-	return op_hash_bytes(id->bytes, sizeof(id->bytes));
 }
 
 // A default count differs a little from run to run. Its mean is what is printed, and selected.
@@ -90,10 +87,12 @@ static struct op_error *survey(struct op_profile *profile, const struct op_sessi
 			continue;
 		const struct op_recording *recording = &segment->header.recording;
 		OP_VECTOR_FOR_EACH(id, &segment->header.replaces)
-			OP_TRY_ALLOC(op_id_map_put(ignored, key_of(id), 0));
+			OP_TRY_ALLOC(op_id_map_put(ignored, op_segment_key(id), 0));
 		for (size_t i = 0; i < recording->events.count; i++)
 			OP_TRY_ALLOC(
 				add_event(profile, &recording->events.items[i], segment->span));
+		OP_TRY_ALLOC(op_recordings_note(&profile->recordings, segment, file->session,
+						segment->span));
 		if (segment->span.wall_at_end >= circumstances->last_wall) {
 			circumstances->last_wall = segment->span.wall_at_end;
 			circumstances->newest = *recording;
@@ -151,10 +150,10 @@ static struct op_error *read_segments(struct op_grouper *grouper,
 		OP_AUTO(op_segment) *segment = NULL;
 		OP_TRY(open_segment(file->path, notices, &profile->circumstances.damaged,
 				    &segment));
-		if (!segment || op_id_map_find(ignored, key_of(&segment->header.id)))
+		if (!segment || op_id_map_find(ignored, op_segment_key(&segment->header.id)))
 			continue;
 		// A copy of a segment must not count twice.
-		OP_TRY_ALLOC(op_id_map_put(ignored, key_of(&segment->header.id), 0));
+		OP_TRY_ALLOC(op_id_map_put(ignored, op_segment_key(&segment->header.id), 0));
 		OP_TRY(op_grouper_add(grouper, segment, sessions->list.items[file->session].store));
 		note_segment(&profile->circumstances, segment, file->path, notices);
 	}
@@ -174,6 +173,7 @@ struct op_error *op_profile_load(struct op_profile *profile, const struct op_ses
 				 const struct op_query *query, const struct op_notices *notices)
 {
 	profile->query = *query;
+	profile->query.grouping |= query->estimates ? OP_BY_EVENT | OP_BY_RUN : 0;
 	OP_SCOPED(op_id_map) ignored = { 0 };
 	OP_SCOPED(op_originals) originals = { 0 };
 	OP_TRY(op_originals_read(&originals, sessions, profile, notices));
@@ -184,12 +184,16 @@ struct op_error *op_profile_load(struct op_profile *profile, const struct op_ses
 	OP_TRY(survey(profile, sessions, &ignored));
 	op_profile_events_sort(&profile->events, compare_events);
 	settle_separation(profile);
+	OP_TRY_ALLOC(op_recordings_settle(&profile->recordings, &ignored, originals.files.count,
+					  profile->events.count, OP_MAX(query->parts, 1)));
 
 	OP_SCOPED(op_grouper) grouper = { .profile = profile };
 	OP_TRY(op_originals_group(&originals, &grouper));
 	OP_TRY(read_segments(&grouper, sessions, &ignored, notices));
 	if (!profile->groups.count && !profile->arcs.count)
 		return op_explain_emptiness(profile);
+	if (query->estimates)
+		OP_TRY(op_profile_estimate(profile, notices));
 	OP_VECTOR_FOR_EACH(each, &profile->events)
 		if (each->time.enabled)
 			OP_TRY_ALLOC(op_profile_events_push(&profile->timed_events, *each));

@@ -5,6 +5,7 @@
 #include "libdb/original_name.h"
 #include "libdb/stack_table.h"
 #include "pp/jit/jit_code.h"
+#include "pp/profile/recordings.h"
 #include "pp/profile/sessions.h"
 
 #define OP_BPF_IMAGE "[bpf]"
@@ -46,7 +47,7 @@ enum op_grouping {
 	OP_BY_EVENT = 1,
 	OP_BY_TASK = 2,
 	OP_BY_CPU = 4,
-	OP_BY_RUN = 8,
+	OP_BY_RUN = 8, // The key is one of the recordings' pieces.
 	OP_BY_STATE = 16,
 	OP_BY_STEP = 32,
 	OP_BY_CALLERS = 64, // Without it, a stack is only its innermost frame and its root.
@@ -66,14 +67,36 @@ struct op_group {
 	struct op_group_key key;
 	struct op_amount amount;
 	uint32_t column;
+	uint32_t slice;	   // In a comparison of estimates.
+	uint64_t estimate; // In nanoseconds or events, if the query asks for estimates.
 };
 OP_DEFINE_VECTOR(op_groups, struct op_group)
+
+/** What all of an event's samples stand for, whatever was selected. In nanoseconds or events. */
+struct op_measure {
+	bool is_time;
+	uint32_t runs;
+	uint64_t samples, idle;
+	double sampled;
+	double for_loss, for_turns, for_throttling; // The parts of that which were added.
+	double whole;				    // As the kernel counted it.
+	bool lacks_whole;
+	double cycles; // In the time sampled, if that is reckoned from them.
+};
+
+static inline double op_unsampled(const struct op_measure *measure)
+{
+	return !measure->lacks_whole && measure->whole > measure->sampled ?
+		       measure->whole - measure->sampled :
+		       0;
+}
 
 struct op_profile_event {
 	struct op_event event;
 	double duration; // Of the segments that have it, in seconds.
 	struct op_event_time time;
 	struct op_amount recorded; // In any task and image.
+	struct op_measure measure; // If the query asks for estimates.
 };
 OP_DEFINE_VECTOR(op_profile_events, struct op_profile_event)
 
@@ -138,6 +161,8 @@ struct op_query {
 	bool has_separation; // In place of the session's.
 	unsigned int separation;
 	const char *root; // Put before the paths of binaries; or NULL.
+	bool estimates;	  // Give time or events beside the counts.
+	uint32_t parts;	  // Cut the time recorded into this many, whose groups stay apart; or 0.
 };
 
 enum op_axis {
@@ -179,12 +204,14 @@ struct op_profile {
 	// sample.
 	struct op_groups arcs;
 	struct op_circumstances circumstances;
+	struct op_recordings recordings;
 	struct op_jit_logs jit;
 
 	// Filled by op_profile_make_columns(), which also drops the events that have no samples.
 	struct op_columns columns;
 	enum op_axis axis;
 	uint32_t sole_application; // Its build plus one, if no other has samples but interrupts.
+	uint32_t slices; // In a comparison of estimates: the runs or times that are kept apart.
 
 	struct op_strings strings;
 	struct op_name_map image_ids, build_ids;
@@ -194,6 +221,12 @@ struct op_profile {
 struct op_error *op_profile_load(struct op_profile *profile, const struct op_sessions *sessions,
 				 const struct op_query *query, const struct op_notices *notices);
 void op_profile_release(struct op_profile *profile);
+
+static inline const struct op_profile_event *op_column_event(const struct op_profile *profile,
+							     size_t column)
+{
+	return &profile->events.items[profile->columns.items[column].values[OP_AXIS_EVENT]];
+}
 
 static inline struct op_frame op_profile_frame(const struct op_profile *profile, uint32_t node)
 {

@@ -23,8 +23,7 @@ static int make_segment(uint8_t id, uint8_t replaces)
 	op_segment_add_image(writer,
 			     &(struct op_image_info){ .kind = OP_IMAGE_NAME, .path = "program" });
 	for (uint32_t task = 0; task < 4; task++)
-		op_segment_add_task(writer, &(struct op_task_info){
-						    .serial = task, .tid = task, .run = task / 2 });
+		op_segment_add_task(writer, &(struct op_task_info){ .serial = task, .tid = task });
 	for (uint32_t i = 0; i < ENTRIES; i++) {
 		struct op_entry entry = { { .step = i & 1,
 					    .event = i >> 1 & 1,
@@ -71,8 +70,8 @@ static void assert_groups(const int *fds, size_t files, unsigned int grouping, s
 static void entries_are_grouped_by_just_the_keys_asked_for(void **state OP_UNUSED)
 {
 	OP_AUTO_FD int fd = make_segment(1, 0);
-	const unsigned int halving[] = { OP_BY_EVENT, OP_BY_CPU,  OP_BY_RUN,
-					 OP_BY_STATE, OP_BY_STEP, OP_BY_CALLERS };
+	const unsigned int halving[] = { OP_BY_EVENT, OP_BY_CPU, OP_BY_STATE, OP_BY_STEP,
+					 OP_BY_CALLERS };
 	assert_groups(&fd, 1, 0, 1, ENTRIES);
 	for (size_t i = 0; i < OP_COUNT(halving); i++)
 		assert_groups(&fd, 1, halving[i], 2, ENTRIES / 2);

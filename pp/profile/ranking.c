@@ -3,7 +3,7 @@
 // What has gone from a comparison's second profile is shown with its count in the first.
 static uint64_t shown_count(const struct op_graph *graph, const uint64_t *counts)
 {
-	return counts[0] || !graph->input->baseline ? counts[0] : counts[graph->columns / 2];
+	return counts[0] || !graph->input->baseline ? counts[0] : op_first_counts(graph, counts)[0];
 }
 
 static int compare_sources(const struct op_graph *graph, struct op_source_line a,

@@ -1,7 +1,7 @@
 // A finished report. Views fill it; writers only format it.
 #pragma once
 
-#include "pp/profile/profile.h"
+#include "pp/profile/estimates.h"
 #include "pp/symbols/debug_data.h"
 
 #define OP_APPLICATION_HEADING "app name"
@@ -18,6 +18,7 @@ enum op_view {
 struct op_share {
 	uint64_t count;
 	double percent;
+	struct op_estimate estimate; // If the profile has estimates.
 };
 
 enum op_presence {
@@ -78,7 +79,7 @@ OP_DEFINE_VECTOR(op_labels, struct op_label)
 
 struct op_stack_row {
 	size_t first, length; // In `stack_labels`: the application, then outermost first.
-	uint64_t count;
+	uint64_t count;	      // With estimates: microseconds, or events.
 };
 OP_DEFINE_VECTOR(op_stack_rows, struct op_stack_row)
 
@@ -130,7 +131,7 @@ static inline double op_percent(uint64_t part, uint64_t whole)
 
 static inline struct op_share op_share_of(uint64_t part, uint64_t whole)
 {
-	return (struct op_share){ part, op_percent(part, whole) };
+	return (struct op_share){ .count = part, .percent = op_percent(part, whole) };
 }
 
 static inline void op_report_release(struct op_report *report)

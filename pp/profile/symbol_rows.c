@@ -131,10 +131,11 @@ struct peers {
 static struct op_cell cell_of(const struct op_graph *graph, const uint64_t *counts,
 			      const struct op_u64s *totals, size_t column)
 {
-	struct op_cell cell = { .share = op_share_of(counts[column], totals->items[column]) };
+	struct op_cell cell = { .share = op_share_in(graph->input->profile, counts, totals,
+						     column) };
 	if (!graph->input->baseline)
 		return cell;
-	size_t earlier = column + graph->columns / 2;
+	size_t earlier = column + op_row_width(graph->input->profile);
 	double before = op_percent(counts[earlier], graph->totals.items[earlier]),
 	       after = op_percent(counts[column], graph->totals.items[column]);
 	if (before > 0 && after > 0)
@@ -164,16 +165,16 @@ static struct op_error *add_row(struct op_symbol_rows *rows, const struct op_ran
 				struct peers peers)
 {
 	const struct op_graph *graph = rows->graph;
+	const struct op_profile *profile = graph->input->profile;
 	struct op_row row;
 	OP_TRY(op_row_for(rows, ranked, &row));
 	OP_TRY_ALLOC(op_add_counts(peers.running, ranked->counts, graph->columns));
 	row.first_cell = rows->report->cells.count;
-	for (size_t column = 0; column < graph->input->profile->columns.count; column++) {
+	for (size_t column = 0; column < profile->columns.count; column++) {
 		struct op_cell cell = cell_of(graph, ranked->counts, peers.totals, column);
-		cell.running =
-			op_share_of(peers.running->items[column], peers.totals->items[column]);
-		cell.self = op_share_of(op_counter_row(&graph->own, ranked->symbol)[column],
-					peers.totals->items[column]);
+		cell.running = op_share_in(profile, peers.running->items, peers.totals, column);
+		cell.self = op_share_in(profile, op_counter_row(&graph->own, ranked->symbol),
+					peers.totals, column);
 		OP_TRY_ALLOC(op_cells_push(&rows->report->cells, cell));
 	}
 	OP_TRY_ALLOC(op_rows_push(&rows->report->rows, row));

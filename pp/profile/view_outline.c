@@ -127,7 +127,7 @@ static struct op_error *list_functions(struct outline *outline, struct op_report
 
 static struct op_error *build_outline(const struct op_view_input *input, struct op_report *report)
 {
-	OP_SCOPED(outline) outline = { .graph = op_graph_for(input, input->profile->columns.count),
+	OP_SCOPED(outline) outline = { .graph = op_graph_for(input, op_row_width(input->profile)),
 				       .rows = { .graph = &outline.graph, .report = report },
 				       .has_threads = input->profile->query.grouping & OP_BY_TGID };
 	struct op_ranking *ranking = &outline.ranking;

@@ -87,8 +87,11 @@ static struct op_error *add_group(struct stacker *stacker, const struct op_group
 				 op_profile_build(profile, group->key.application), &owner));
 	const char *application = stacker->input->owners->list.items[owner].name;
 	OP_TRY_ALLOC(label_for(stacker, application, false, &label) && push_label(stacker, label));
-	OP_TRY_ALLOC(op_stack_table_add(&stacker->named, &stacker->scratch, OP_WHOLE, &stack) &&
-		     op_counter_add(&stacker->counts, stack, 0, group->amount.count, NULL));
+	OP_TRY_ALLOC(
+		op_stack_table_add(&stacker->named, &stacker->scratch, OP_WHOLE, &stack) &&
+		op_counter_add(&stacker->counts, stack, 0,
+			       profile->query.estimates ? group->estimate : group->amount.count,
+			       NULL));
 	return NULL;
 }
 
@@ -96,6 +99,8 @@ static struct op_error *add_row(struct stacker *stacker, uint32_t stack, uint64_
 {
 	const struct op_nodes *nodes = &stacker->named.nodes;
 	struct op_u32s *labels = &stacker->report->stack_labels;
+	if (stacker->input->profile->events.items[0].measure.is_time)
+		count = (count + OP_MICROSECOND / 2) / OP_MICROSECOND;
 	struct op_stack_row row = { .first = labels->count, .count = count };
 	for (uint32_t node = stack; !op_is_root(node); node = op_node_at(nodes, node).parent)
 		row.length++;

@@ -59,18 +59,17 @@ static struct op_error *add_owner(const struct op_view_input *input, const struc
 static struct op_error *build_summary(const struct op_view_input *input, struct op_report *report)
 {
 	const struct op_profile *profile = input->profile;
-	OP_SCOPED(op_counter) owners = { .columns = profile->columns.count };
-	OP_SCOPED(op_counter) pairs = { .columns = profile->columns.count };
+	OP_SCOPED(op_counter) owners = { .columns = op_row_width(profile) };
+	OP_SCOPED(op_counter) pairs = { .columns = op_row_width(profile) };
 	OP_VECTOR_FOR_EACH(group, &profile->groups) {
 		uint32_t image = op_profile_frame(profile, group->key.stack).image, owner, index;
 		uint32_t build = op_profile_build(
 			profile, op_shown_image(profile, group->key.application, image));
-		OP_TRY_ALLOC(op_owner_of(input->owners, group,
-					 op_application_of(profile, group, image), &owner) &&
-			     op_counter_add(&owners, owner, group->column, group->amount.count,
-					    &index) &&
-			     op_counter_add(&pairs, op_pack(index, build), group->column,
-					    group->amount.count, NULL));
+		OP_TRY_ALLOC(
+			op_owner_of(input->owners, group, op_application_of(profile, group, image),
+				    &owner) &&
+			op_counter_add_group(&owners, owner, profile, group, &index) &&
+			op_counter_add_group(&pairs, op_pack(index, build), profile, group, NULL));
 	}
 
 	OP_SCOPED(lines) lines = { 0 };

@@ -5,8 +5,9 @@
 
 static struct op_error *build_symbols(const struct op_view_input *input, struct op_report *report)
 {
-	size_t columns = input->profile->columns.count;
-	OP_SCOPED(op_graph) graph = op_graph_for(input, input->baseline ? 2 * columns : columns);
+	size_t columns = op_row_width(input->profile) +
+			 (input->baseline ? op_row_width(input->baseline->profile) : 0);
+	OP_SCOPED(op_graph) graph = op_graph_for(input, columns);
 	OP_TRY(input->baseline ? op_compare_profiles(&graph, report) : op_graph_count(&graph));
 	if (input->options->arcs && !graph.arcs.list.count)
 		op_explain_lack_of_arcs(input->profile, input->notices);

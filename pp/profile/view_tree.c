@@ -33,8 +33,8 @@ static void tree_release(struct tree *tree)
 static bool descend(struct tree *tree, const struct op_group *group, uint32_t symbol,
 		    uint32_t *branch)
 {
-	bool added = op_counter_add(&tree->totals, op_pack(*branch, symbol), group->column,
-				    group->amount.count, branch);
+	bool added = op_counter_add_group(&tree->totals, op_pack(*branch, symbol),
+					  tree->graph.input->profile, group, branch);
 	++*branch;
 	return added;
 }
@@ -57,8 +57,8 @@ static struct op_error *add_stack(struct tree *tree, const struct op_group *grou
 		OP_TRY_ALLOC(descend(tree, group, symbol, &branch));
 	}
 	OP_TRY_ALLOC(op_u64s_extend(&tree->own, tree->totals.counts.count));
-	tree->own.items[(branch - 1) * tree->totals.columns + group->column] += group->amount.count;
-	tree->graph.totals.items[group->column] += group->amount.count;
+	op_add_group(profile, tree->own.items + (branch - 1) * tree->totals.columns, group);
+	op_add_group(profile, tree->graph.totals.items, group);
 	return NULL;
 }
 
@@ -110,12 +110,12 @@ static struct op_error *add_row(const struct tree *tree, struct op_symbol_rows *
 	}
 	row.depth = depth;
 	struct op_report *report = rows->report;
-	size_t columns = tree->totals.columns;
+	size_t columns = input->profile->columns.count;
+	const uint64_t *own = tree->own.items + branch->index * tree->totals.columns;
 	OP_TRY_ALLOC(op_report_add_row(report, row, branch->ranked.counts, &tree->graph.totals));
 	for (size_t column = 0; column < columns; column++)
 		report->cells.items[report->cells.count - columns + column].self =
-			op_share_of(tree->own.items[branch->index * columns + column],
-				    tree->graph.totals.items[column]);
+			op_share_in(input->profile, own, &tree->graph.totals, column);
 	return NULL;
 }
 
@@ -142,7 +142,7 @@ static struct op_error *add_rows(const struct tree *tree, struct op_symbol_rows 
 
 static struct op_error *build_tree(const struct op_view_input *input, struct op_report *report)
 {
-	size_t columns = input->profile->columns.count;
+	size_t columns = op_row_width(input->profile);
 	OP_SCOPED(tree) tree = { .graph = op_graph_for(input, columns), .totals.columns = columns };
 	OP_TRY_ALLOC(op_u64s_extend(&tree.graph.totals, columns));
 	OP_VECTOR_FOR_EACH(group, &input->profile->groups)

@@ -1,0 +1,70 @@
+// The unbroken recordings that a profile's segments make up, and what became of their samples.
+#pragma once
+
+#include "libdb/segment_reader.h"
+
+/** What one event gave in one recording, whatever was selected. */
+struct op_yield {
+	struct op_event_time time;
+	struct op_amount recorded;
+};
+OP_DEFINE_VECTOR(op_yields, struct op_yield)
+
+/** One run of a command, or one unbroken time for which sampling was on. */
+struct op_stretch {
+	uint64_t start, end, step_length; // The longest of its segments' steps.
+	enum op_scope scope;
+	bool is_run;	  // Of a command that it profiled, or that --repeat ran.
+	uint64_t samples; // Recorded, of any event.
+	uint64_t tallies[OP_TALLIES];
+	struct op_cpu_use cpu_use;
+	struct op_yields yields; // By the profile's events, as they were before any were dropped.
+	uint32_t first_piece, piece_count;
+};
+OP_DEFINE_VECTOR(op_stretches, struct op_stretch)
+
+/** A stretch, or a part of one. */
+struct op_piece {
+	uint64_t start, end;
+	uint32_t stretch;
+	uint32_t part; // Of all the time recorded, which is cut into about equal ones.
+};
+OP_DEFINE_VECTOR(op_pieces, struct op_piece)
+
+struct op_surveyed {
+	uint64_t id, place; // Hashes: of the segment's id, and of its session, boot and scope.
+	uint64_t start, end, step_length;
+	enum op_scope scope;
+};
+OP_DEFINE_VECTOR(op_survey, struct op_surveyed)
+
+/** A zeroed one is empty. Any samples of the original's have stretch 0 and piece 0. */
+struct op_recordings {
+	struct op_survey survey;
+	struct op_stretches stretches;
+	struct op_pieces pieces;
+	struct op_id_map stretch_of_segment;
+};
+
+void op_recordings_release(struct op_recordings *recordings);
+
+static inline uint64_t op_segment_key(const struct op_segment_id *id)
+{
+	return op_hash_bytes(id->bytes, sizeof(id->bytes));
+}
+
+/** `span` is the part of the segment that is selected. */
+OP_MUST_CHECK bool op_recordings_note(struct op_recordings *recordings,
+				      const struct op_segment *segment, uint32_t session,
+				      struct op_span span);
+/** Join the segments that touch, less the `replaced`, and cut their time into at most `parts`. */
+OP_MUST_CHECK bool op_recordings_settle(struct op_recordings *recordings,
+					const struct op_id_map *replaced, bool has_originals,
+					size_t events, uint32_t parts);
+
+/** NULL if the segment was not noted. */
+struct op_stretch *op_stretch_of(const struct op_recordings *recordings,
+				 const struct op_segment *segment);
+/** The index of the stretch's piece that holds a step which starts at `time`. */
+uint32_t op_piece_at(const struct op_recordings *recordings, const struct op_stretch *stretch,
+		     uint64_t time);
