@@ -44,15 +44,18 @@ bool op_parse_perf_map(struct op_jit_parser *parser, struct op_cursor *in)
 {
 	const char *text = (const char *)in->data + in->pos;
 	size_t left = op_cursor_left(in);
-	const char *newline = memchr(text, '\n', left);
-	size_t length = newline ? (size_t)(newline - text) : left;
+	size_t length = 0;
+	while (length < left && text[length] != '\n' && text[length] != '\r')
+		length++;
+	bool is_ended = length < left;
 	if (length > LINE_LIMIT) {
 		parser->fault = "has a line of over 64 KB";
 		parser->is_lost = true;
 	}
-	if (parser->is_lost || (!newline && !parser->is_final))
+	if (parser->is_lost || (!is_ended && !parser->is_final))
 		return false;
-	op_cursor_take(in, length + !!newline);
+	bool is_crlf = left - length >= 2 && memcmp(text + length, "\r\n", 2) == 0;
+	op_cursor_take(in, length + is_ended + is_crlf);
 	OP_AUTO_FREE char *line = strndup(text, length);
 	parser->out->failed |= !line;
 	if (line)
