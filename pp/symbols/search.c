@@ -256,10 +256,12 @@ static void warn_of_missing(const struct op_search *search, const struct op_imag
 			    bool copy_is_closed)
 {
 	static const char *const faults[] = {
-		[OP_FAULT_GONE] =
-			"could not be found. It was gone before the recorder could open it.",
+		[OP_FAULT_GONE] = "could not be found. It was deleted or replaced, as by an "
+				  "upgrade, before the recorder could open it. If its process "
+				  "still runs, restart that, or record as root.",
 		[OP_FAULT_DENIED] = "could not be read. The recorder was not allowed to open it.",
-		[OP_FAULT_CHANGED] = "could not be read. It was written to while it was mapped.",
+		[OP_FAULT_CHANGED] = "could not be read. It was changed or replaced after it was "
+				     "mapped, and before the recorder could open it. Record again.",
 		[OP_FAULT_TIMED_OUT] =
 			"could not be read. Its filesystem did not answer the recorder in time.",
 	};
