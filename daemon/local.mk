@@ -72,8 +72,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/unwind/ruleless_code.c %D%/unwind/ruleless_code.h \
 	%D%/unwind/snapshot.h \
 	%D%/unwind/tables.c %D%/unwind/tables.h \
-	%D%/unwind/unwinder.c %D%/unwind/unwinder.h \
-	%D%/unwind/x86_instruction.c %D%/unwind/x86_instruction.h
+	%D%/unwind/unwinder.c %D%/unwind/unwinder.h
 
 bin_PROGRAMS += bin/oprofiled
 bin_oprofiled_SOURCES = \

@@ -17,7 +17,9 @@ noinst_LIBRARIES += %D%/libop.a
 	%D%/identity.c %D%/identity.h \
 	%D%/kernel_names.h \
 	%D%/settings.c %D%/settings.h \
-	%D%/vmlinux.c %D%/vmlinux.h
+	%D%/unwind_entries.c %D%/unwind_entries.h \
+	%D%/vmlinux.c %D%/vmlinux.h \
+	%D%/x86_instruction.c %D%/x86_instruction.h
 
 unit_tests += \
 	%D%/daemonrc_test \

@@ -100,6 +100,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/symbols/stubs.c %D%/symbols/stubs.h \
 	%D%/symbols/symbol_loader.c %D%/symbols/symbol_loader.h \
 	%D%/symbols/symbol_table.c %D%/symbols/symbol_table.h \
+	%D%/symbols/unsized.c %D%/symbols/unsized.h \
 	%D%/symbols/unwind_ranges.c %D%/symbols/unwind_ranges.h
 
 bin_PROGRAMS += bin/opannotate

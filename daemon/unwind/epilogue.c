@@ -1,6 +1,6 @@
 #include "daemon/unwind/epilogue.h"
 
-#include "daemon/unwind/x86_instruction.h"
+#include "libop/x86_instruction.h"
 
 #define MOST_INSTRUCTIONS 8192
 #define MOST_PATHS 48

@@ -3,7 +3,8 @@
 #include <dwarf.h>
 #include <unistd.h>
 
-#define EH_FRAME_LIMIT (512 * OP_MIB)
+#include "libop/unwind_entries.h"
+
 #define HELD_LIMIT (8 * OP_MIB)
 #define MOST_STRETCHES 16384
 #define FUNCTION_ALIGNMENT 16
@@ -15,37 +16,11 @@ static int by_offset(const void *left, const void *right)
 }
 
 // libgcc's unwinder bases its last frame on cx, after it has saved ax, which nobody else does.
-static bool may_throw(const struct op_cursor *fde, uint16_t machine)
+static bool may_throw(struct op_cursor rules, uint16_t machine)
 {
 	const uint8_t based_on_cx[] = { DW_CFA_def_cfa, machine == EM_386 ? 1 : 2 };
-	return memmem(fde->data + fde->pos, op_cursor_left(fde), based_on_cx, 2) &&
-	       memchr(fde->data + fde->pos, DW_CFA_offset, op_cursor_left(fde));
-}
-
-// By address. Compilers encode it as four bytes, relative to its own place.
-static bool list_functions(const struct op_elf *file, struct op_extents *all,
-			   struct op_extents *throwers)
-{
-	GElf_Shdr header;
-	Elf_Scn *section = op_elf_section(file, ".eh_frame", &header);
-	Elf_Data *data =
-		section && header.sh_size <= EH_FRAME_LIMIT ? elf_rawdata(section, NULL) : NULL;
-	struct op_cursor in = { .data = data ? data->d_buf : NULL,
-				.size = data ? data->d_size : 0 };
-	while (op_cursor_left(&in) && !in.overrun) {
-		struct op_cursor entry = { .size = op_cursor_le32(&in) };
-		uint64_t place = header.sh_addr + in.pos + sizeof(uint32_t);
-		entry.data = op_cursor_take(&in, entry.size);
-		if (!entry.data || !op_cursor_le32(&entry))
-			continue;
-		struct op_extent function = { .offset = place + (int32_t)op_cursor_le32(&entry) };
-		function.size = op_cursor_le32(&entry);
-		if (!op_extents_push(all, function) || (may_throw(&entry, file->header.e_machine) &&
-							!op_extents_push(throwers, function)))
-			return false;
-	}
-	op_extents_sort(all, by_offset);
-	return true;
+	return memmem(rules.data, rules.size, based_on_cx, 2) &&
+	       memchr(rules.data, DW_CFA_offset, rules.size);
 }
 
 static bool add_gap(struct op_code_survey *survey, const GElf_Shdr *section, uint64_t start,
@@ -60,23 +35,19 @@ static bool add_gap(struct op_code_survey *survey, const GElf_Shdr *section, uin
 }
 
 static bool survey_section(struct op_code_survey *survey, const GElf_Shdr *section,
-			   const struct op_extents *functions, const struct op_extents *throwers)
+			   const struct op_unwind_entries *functions, uint16_t machine)
 {
 	uint64_t covered = section->sh_addr;
 	OP_VECTOR_FOR_EACH(function, functions) {
-		if (function->offset - section->sh_addr >= section->sh_size)
+		uint64_t within = function->address - section->sh_addr;
+		if (within >= section->sh_size)
 			continue;
-		if (!add_gap(survey, section, covered, function->offset))
+		struct op_extent extent = { section->sh_offset + within, function->size };
+		if (!add_gap(survey, section, covered, function->address) ||
+		    (may_throw(function->rules, machine) &&
+		     !op_extents_push(&survey->throwers, extent)))
 			return false;
-		covered = OP_MAX(covered, function->offset + function->size);
-	}
-	OP_VECTOR_FOR_EACH(function, throwers) {
-		uint64_t within = function->offset - section->sh_addr;
-		if (within < section->sh_size &&
-		    !op_extents_push(
-			    &survey->throwers,
-			    (struct op_extent){ section->sh_offset + within, function->size }))
-			return false;
+		covered = OP_MAX(covered, function->address + function->size);
 	}
 	return add_gap(survey, section, covered, section->sh_addr + section->sh_size) &&
 	       op_extents_push(&survey->code,
@@ -86,16 +57,15 @@ static bool survey_section(struct op_code_survey *survey, const GElf_Shdr *secti
 bool op_survey_code(const struct op_elf *file, struct op_code_survey *survey)
 {
 	const size_t most_sections = 64;
-	OP_SCOPED(op_extents) functions = { 0 };
-	OP_SCOPED(op_extents) throwers = { 0 };
-	if (!list_functions(file, &functions, &throwers))
+	OP_SCOPED(op_unwind_entries) functions = { 0 };
+	if (!op_read_unwind_entries(file, &functions))
 		return false;
 	GElf_Shdr header;
 	for (Elf_Scn *section = NULL;
 	     survey->code.count < most_sections && (section = elf_nextscn(file->elf, section));)
 		if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
 		    (header.sh_flags & SHF_EXECINSTR) &&
-		    !survey_section(survey, &header, &functions, &throwers))
+		    !survey_section(survey, &header, &functions, file->header.e_machine))
 			return false;
 	op_extents_sort(&survey->ruleless, by_offset);
 	return true;

@@ -9,6 +9,7 @@
 #include "pp/symbols/fit.h"
 #include "pp/symbols/search_original.h"
 #include "pp/symbols/stubs.h"
+#include "pp/symbols/unsized.h"
 
 #define KEPT_SYMBOLS_LIMIT (256 * OP_MIB)
 
@@ -62,6 +63,8 @@ static struct op_error *load_program(struct op_image_symbols *symbols)
 		OP_TRY(op_go_add_symbols(&symbols->go, &symbols->symbols));
 	}
 	op_symbols_finish(&symbols->symbols);
+	if (!op_richest_file(files)->symbol_bytes && !files->lesser)
+		OP_TRY(op_bound_unsized_symbols(files->code, &symbols->symbols));
 	return op_name_stubs(files->code, &symbols->symbols, &symbols->stub_names);
 }
 
@@ -254,6 +257,8 @@ static struct op_error *load_original(struct op_image_symbols *symbols,
 		OP_TRY(add_from_original_file(symbols, image));
 	}
 	op_symbols_finish(&symbols->symbols);
+	if (symbols->files.code && !op_richest_file(&symbols->files)->symbol_bytes)
+		OP_TRY(op_bound_unsized_symbols(symbols->files.code, &symbols->symbols));
 	OP_TRY(check_mtime(symbols, profile, index));
 	if (symbols->is_kernel)
 		symbols->gap =

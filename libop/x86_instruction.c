@@ -1,4 +1,4 @@
-#include "daemon/unwind/x86_instruction.h"
+#include "libop/x86_instruction.h"
 
 #define LONGEST 15
 #define REX_B 1
