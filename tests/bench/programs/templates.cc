@@ -1,13 +1,16 @@
 // Work for a C++ compiler: many instantiations of the standard library's templates.
+// SIZE, from 0 to 4, says how many.
 #include <algorithm>
 #include <functional>
 #include <map>
 #include <memory>
-#include <regex>
 #include <string>
 #include <unordered_map>
 #include <variant>
 #include <vector>
+#if SIZE > 3
+#include <regex>
+#endif
 
 template <int N> struct Key {
 	int value;
@@ -31,10 +34,14 @@ template <int N> std::size_t exercise(const std::string &text)
 	std::stable_sort(keys.begin(), keys.end());
 	if constexpr (N > 0)
 		return items.size() + exercise<N - 1>(text);
+#if SIZE > 3
 	return std::regex_match(text, std::regex("[a-z]+(.*)"));
+#else
+	return items.size();
+#endif
 }
 
 int main(int argc, char **argv)
 {
-	return static_cast<int>(exercise<3>(argv[argc - 1]));
+	return static_cast<int>(exercise<std::min(SIZE, 3)>(argv[argc - 1]));
 }
