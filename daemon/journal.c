@@ -29,6 +29,7 @@ OP_DEFINE_AUTO(op_journal)
 static struct op_error *begin_segment(struct op_journal *journal)
 {
 	struct op_segment_header header = { .step_length = OP_STEP_LENGTH,
+					    .slept = op_time_asleep(),
 					    .recording = *journal->options.recording };
 	// GRND_INSECURE never waits for entropy. An id has only to be unique.
 	if (getrandom(header.id.bytes, sizeof(header.id.bytes), GRND_INSECURE) < 0)
@@ -226,21 +227,25 @@ struct op_error *op_journal_advance(struct op_journal *journal, uint64_t time, u
 {
 	if (!journal->time)
 		journal->begun_at = journal->flushed_at = time;
+	// A segment has one clock, so it ends where that is set, or the machine has slept.
+	uint64_t old_offset = journal->wall - journal->time;
+	bool is_stepped = journal->time && op_clocks_differ(old_offset, wall - time);
 	journal->time = time;
-	journal->wall = wall;
+	journal->wall = is_stepped ? time + old_offset : wall;
 	if (was_removed(journal)) {
 		op_notify(journal->options.notices,
 			  "the current session was removed; starting it afresh");
 		op_close(&journal->fd);
 		OP_TRY(begin_segment(journal));
 	}
-	bool is_over =
-		time - journal->begun_at >= SEGMENT_LIFETIME || op_segment_is_full(journal->writer);
+	bool is_over = is_stepped || time - journal->begun_at >= SEGMENT_LIFETIME ||
+		       op_segment_is_full(journal->writer);
 	if (time - journal->flushed_at < FLUSH_INTERVAL && !is_over)
 		return NULL;
 
 	struct op_error *err = flush(journal, is_over ? &(struct op_cpu_use){ 0 } : NULL,
 				     is_over && journal->options.is_durable);
+	journal->wall = wall;
 	if (err && err->code == ENOMEM)
 		return err;
 	bool was_failing = journal->is_failing;

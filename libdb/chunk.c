@@ -4,7 +4,6 @@
 
 #define MAGIC "OPROFSEG"
 #define MARKER "\x89OPC"
-#define CHUNK_HEADER_SIZE 48
 #define MAY_SKIP (UINT32_C(1) << 31)
 // Deflate cannot do better, so a larger claim is damage.
 #define BEST_RATIO 1032
@@ -71,22 +70,36 @@ static enum op_chunk_status skip_rest(struct op_cursor *in)
 	return OP_CHUNK_CUT;
 }
 
-enum op_chunk_status op_chunk_read(struct op_cursor *in, struct op_chunk *ret)
+bool op_chunk_may_start(const struct op_cursor *in)
+{
+	return op_cursor_left(in) >= OP_CHUNK_HEADER_SIZE &&
+	       memcmp(in->data + in->pos, MARKER, strlen(MARKER)) == 0;
+}
+
+bool op_chunk_read_header(struct op_cursor *in, struct op_chunk *ret, uint32_t *payload_crc)
 {
 	size_t start = in->pos;
-	if (op_cursor_left(in) < CHUNK_HEADER_SIZE)
-		return skip_rest(in);
 	op_cursor_take(in, strlen(MARKER));
 	uint32_t type = op_cursor_le32(in);
-	uint32_t stored_size = op_cursor_le32(in);
 	*ret = (struct op_chunk){ .type = type & ~MAY_SKIP, .may_skip = type & MAY_SKIP };
+	ret->stored.size = op_cursor_le32(in);
 	ret->raw_size = op_cursor_le32(in);
 	ret->span.start = op_cursor_le64(in);
 	ret->span.end = op_cursor_le64(in);
 	ret->span.wall_at_end = op_cursor_le64(in);
-	uint32_t payload_crc = op_cursor_le32(in);
-	if (!crc_since_holds(in, start))
+	*payload_crc = op_cursor_le32(in);
+	return crc_since_holds(in, start);
+}
+
+enum op_chunk_status op_chunk_read(struct op_cursor *in, struct op_chunk *ret)
+{
+	size_t start = in->pos;
+	uint32_t payload_crc;
+	if (op_cursor_left(in) < OP_CHUNK_HEADER_SIZE)
+		return skip_rest(in);
+	if (!op_chunk_read_header(in, ret, &payload_crc))
 		return skip_damage(in, start);
+	size_t stored_size = ret->stored.size;
 	if (op_cursor_left(in) < stored_size)
 		return skip_rest(in);
 	ret->stored =

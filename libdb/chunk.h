@@ -5,6 +5,7 @@
 
 #define OP_FORMAT_VERSION 1
 #define OP_SIGNATURE_SIZE 12
+#define OP_CHUNK_HEADER_SIZE 48
 #define OP_CHUNK_LIMIT (256 * OP_MIB)
 
 enum op_chunk_type {
@@ -36,6 +37,9 @@ uint32_t op_signature_read(struct op_cursor *in);
 
 void op_chunk_write(struct op_buffer *out, const struct op_chunk *chunk,
 		    const struct op_buffer *payload);
+bool op_chunk_may_start(const struct op_cursor *in);
+/** Read only a header, which leaves ret->stored with a size and no data. False if it is unsound. */
+bool op_chunk_read_header(struct op_cursor *in, struct op_chunk *ret, uint32_t *payload_crc);
 /** Read the chunk at the cursor. After damage, the cursor is at the next one that may be sound. */
 enum op_chunk_status op_chunk_read(struct op_cursor *in, struct op_chunk *ret);
 /** Replace the contents of `payload`. False if it cannot be had. */

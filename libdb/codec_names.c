@@ -89,6 +89,8 @@ void op_encode_header(struct op_buffer *out, const struct op_segment_header *hea
 	op_buffer_varint(out, recording->separation);
 	op_buffer_varint(out, recording->callers);
 	op_buffer_varint(out, recording->stack_bytes);
+	op_buffer_varint(out, header->grain);
+	op_buffer_varint(out, header->slept);
 }
 
 bool op_decode_header(struct op_cursor *in, struct op_segment_header *header)
@@ -115,6 +117,8 @@ bool op_decode_header(struct op_cursor *in, struct op_segment_header *header)
 	recording->separation = op_cursor_varint(in);
 	recording->callers = op_cursor_varint(in);
 	recording->stack_bytes = op_cursor_varint(in);
+	header->grain = op_cursor_left(in) ? op_cursor_varint(in) : 0;
+	header->slept = op_cursor_left(in) ? op_cursor_varint(in) : 0;
 	return true;
 }
 

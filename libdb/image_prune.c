@@ -29,7 +29,7 @@ static struct op_error *add_segment(struct uses *uses, int session, const char *
 	OP_AUTO_FD int fd = op_open_regular(session, name);
 	OP_AUTO(op_segment) *segment = NULL;
 	OP_AUTO(op_error) *err =
-		fd < 0 ? op_error_errno("%s", name) : op_segment_open(fd, name, &segment);
+		fd < 0 ? op_error_errno("%s", name) : op_segment_open_names(fd, name, &segment);
 	if (!segment) {
 		uses->is_uncertain |= !err || err->code != EBADMSG;
 		return NULL;

@@ -8,6 +8,10 @@
 // In a session of the original's: its counts of lost samples.
 #define OP_STATS_DIR "stats"
 #define OP_SEGMENT_SUFFIX ".seg"
+// In a session: a roll-up that is being written, and an empty file that says --keep has been at
+// work.
+#define OP_ROLL_UP_DRAFT ".rolling"
+#define OP_TRIMMED_MARK ".trimmed"
 // After an image's store name: its separate debug file.
 #define OP_DEBUG_SUFFIX ".debug"
 // Before a build id: the file of that module.

@@ -15,12 +15,16 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/original_name.c %D%/original_name.h \
 	%D%/original_stats.c %D%/original_stats.h \
 	%D%/original_writer.c %D%/original_writer.h \
+	%D%/segment_file.c %D%/segment_file.h \
+	%D%/segment_index.c %D%/segment_index.h \
 	%D%/segment_reader.c %D%/segment_reader.h \
 	%D%/segment_writer.c %D%/segment_writer.h \
 	%D%/session_changes.c \
 	%D%/session_dir.c %D%/session_dir.h \
 	%D%/session_dir_private.h \
-	%D%/stack_table.c %D%/stack_table.h
+	%D%/slice.c %D%/slice.h \
+	%D%/stack_table.c %D%/stack_table.h \
+	%D%/time_grid.h
 
 unit_tests += \
 	%D%/segment_test

@@ -151,10 +151,16 @@ struct op_event_time {
 	uint64_t counted;	   // The counter's own value.
 };
 
-/** What happened beside the entries. */
+/** What the whole machine did, in milliseconds summed over CPUs. All are 0 if that is unknown. */
+struct op_load {
+	uint64_t busy, io_wait, total;
+};
+
+/** What happened beside the entries. Each field is a sum in a uint64_t. */
 struct op_accounts {
 	uint64_t tallies[OP_TALLIES];
 	struct op_event_time times[OP_MAX_EVENTS];
+	struct op_load load;
 };
 
 static inline void op_event_time_add(struct op_event_time *sum, const struct op_event_time *part)
@@ -209,5 +215,7 @@ struct op_segment_header {
 	struct op_segment_id id;
 	struct op_segment_ids replaces;
 	uint64_t step_length;
+	uint64_t grain; // After a roll-up, how finely times are still known; otherwise 0.
+	uint64_t slept; // For how long the machine had been suspended since it booted.
 	struct op_recording recording;
 };

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "libdb/segment_file.h"
 #include "libutil/file.h"
 
 #define SEGMENT_LIMIT (2048 * OP_MIB)
@@ -18,6 +19,7 @@ void op_segment_free(struct op_segment *segment)
 	op_task_infos_release(&segment->tasks);
 	op_frames_release(&segment->frames);
 	op_nodes_release(&segment->nodes);
+	op_slices_release(&segment->slices);
 	op_buffer_release(&segment->file);
 	op_chunks_release(&segment->chunks);
 	op_strings_release(&segment->strings);
@@ -111,13 +113,22 @@ static bool has_writer(int fd)
 	return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-struct op_error *op_segment_open(int fd, const char *name, struct op_segment **ret)
+// Takes what `part` holds. Without it, the whole file is read.
+static struct op_error *open_from(int fd, const char *name, struct op_buffer *part,
+				  struct op_segment **ret)
 {
 	OP_AUTO(op_segment) *segment = calloc(1, sizeof(*segment));
 	OP_TRY_ALLOC(segment);
-	// Asked first: a writer that ends meanwhile must not look as if it had died.
-	segment->is_live = has_writer(fd);
-	OP_TRY(op_read_all(fd, name, SEGMENT_LIMIT, &segment->file));
+	segment->window = OP_ALL_TIME;
+	if (part) {
+		segment->file = *part;
+		*part = (struct op_buffer){ 0 };
+	} else {
+		// Asked first: a writer that ends meanwhile must not look as if it had died.
+		segment->is_live = has_writer(fd);
+		lseek(fd, 0, SEEK_SET);
+		OP_TRY(op_read_all(fd, name, SEGMENT_LIMIT, &segment->file));
+	}
 	OP_TRY(index_chunks(segment, name));
 	OP_TRY(decode_each(segment, OP_CHUNK_HEADER, decode_header));
 	if (!segment->header.step_length)
@@ -125,6 +136,59 @@ struct op_error *op_segment_open(int fd, const char *name, struct op_segment **r
 				    "%s is damaged or cut short: it has no sound segment header",
 				    name);
 	OP_TRY(decode_each(segment, OP_CHUNK_END, decode_end));
+	*ret = OP_TAKE(segment);
+	return NULL;
+}
+
+struct op_error *op_segment_open(int fd, const char *name, struct op_segment **ret)
+{
+	return open_from(fd, name, NULL, ret);
+}
+
+// Where a part is damaged, the rest may have spare copies.
+static struct op_error *open_part(int fd, const char *name, struct op_buffer *part,
+				  struct op_segment **ret)
+{
+	OP_AUTO(op_segment) *segment = NULL;
+	op_error_free(part ? open_from(fd, name, part, &segment) : NULL);
+	if (!segment || segment->damaged_bytes)
+		return op_segment_open(fd, name, ret);
+	*ret = OP_TAKE(segment);
+	return NULL;
+}
+
+struct op_error *op_segment_open_outline(int fd, const char *name, struct op_segment **ret)
+{
+	OP_SCOPED(op_buffer) part = { 0 };
+	return open_part(fd, name, op_fetch_outline(fd, &part) ? &part : NULL, ret);
+}
+
+struct op_error *op_segment_open_names(int fd, const char *name, struct op_segment **ret)
+{
+	OP_SCOPED(op_buffer) part = { 0 };
+	return open_part(fd, name, op_fetch_names(fd, &part) ? &part : NULL, ret);
+}
+
+struct op_error *op_segment_open_range(int fd, const char *name, struct op_period range,
+				       struct op_segment **ret)
+{
+	if (op_is_all_time(range))
+		return op_segment_open(fd, name, ret);
+	OP_AUTO(op_segment) *segment = NULL;
+	OP_TRY(op_segment_open_outline(fd, name, &segment));
+	struct op_grid grid = op_grid_of(segment);
+	struct op_period window = op_snap(grid, range), time;
+	op_window_reaches(grid, window, segment->span, &time);
+	if (segment->is_complete) {
+		OP_SCOPED(op_buffer) part = { 0 };
+		bool is_part = op_period_length(time) < segment->span.end - segment->span.start &&
+			       op_fetch_period(fd, time, &part);
+		op_segment_free(OP_TAKE(segment));
+		OP_TRY(open_part(fd, name, is_part ? &part : NULL, &segment));
+	}
+	segment->window = window;
+	// It is of the whole recording.
+	segment->cpu_use = (struct op_cpu_use){ 0 };
 	*ret = OP_TAKE(segment);
 	return NULL;
 }
@@ -198,12 +262,80 @@ static void cut_off_missing_nodes(struct op_segment *segment)
 	}
 }
 
-static void add_accounts(struct op_accounts *sum, const struct op_accounts *part)
+static bool add_slice(struct op_segment *segment, struct op_slice slice)
 {
-	for (size_t i = 0; i < OP_TALLIES; i++)
-		sum->tallies[i] += part->tallies[i];
-	for (size_t i = 0; i < OP_MAX_EVENTS; i++)
-		op_event_time_add(&sum->times[i], &part->times[i]);
+	if (!op_is_all_time(segment->window)) {
+		uint64_t offset = op_wall_offset(segment->span);
+		struct op_period own = op_shifted(slice.time, offset),
+				 part = op_overlap(own, segment->window);
+		if (own.end < segment->window.start || own.start >= segment->window.end ||
+		    (op_period_length(own) && !op_period_length(part)))
+			return true;
+		op_slice_narrow(&slice, op_shifted(part, -offset));
+	}
+	op_accounts_add(&segment->accounts, &slice.accounts);
+	return op_slices_push(&segment->slices, slice);
+}
+
+static bool is_in_window(const struct op_segment *segment, uint64_t step)
+{
+	if (op_is_all_time(segment->window))
+		return true;
+	uint64_t cell = op_cell_start(op_grid_of(segment), step);
+	return cell >= segment->window.start && cell < segment->window.end;
+}
+
+struct entry_reader {
+	struct op_segment *segment;
+	op_entry_visitor *visit;
+	void *context;
+	struct op_buffer payload;
+	struct op_entries entries;
+	struct op_slices slices;
+	uint64_t last_end;
+};
+
+static void entry_reader_release(struct entry_reader *reader)
+{
+	op_buffer_release(&reader->payload);
+	op_entries_release(&reader->entries);
+	op_slices_release(&reader->slices);
+}
+
+static struct op_error *read_chunk(struct entry_reader *reader, const struct op_chunk *chunk)
+{
+	struct op_segment *segment = reader->segment;
+	const struct op_events *events = &segment->header.recording.events;
+	// A sample that had to wait makes its chunk start early. The accounts are of the new time.
+	struct op_slice whole = { .time = { OP_MAX(chunk->span.start,
+						   OP_MIN(reader->last_end, chunk->span.end)),
+					    chunk->span.end } };
+	struct op_cursor in = open_payload(chunk, &reader->payload);
+	op_decode_accounts(&in, &whole.accounts, events->count);
+	OP_TRY_ALLOC(!reader->payload.failed && op_decode_entries(&in, &reader->entries, events) &&
+		     op_decode_slices(&in, &whole.accounts.load, &reader->slices, chunk->span.start,
+				      events->count));
+	if (in.overrun) {
+		segment->damaged_bytes += chunk->stored.size;
+		return NULL;
+	}
+	OP_TRY_ALLOC(reader->slices.count || add_slice(segment, whole));
+	OP_VECTOR_FOR_EACH(slice, &reader->slices)
+		OP_TRY_ALLOC(add_slice(segment, *slice));
+	uint64_t damaged = 0;
+	OP_VECTOR_FOR_EACH(entry, &reader->entries) {
+		if (!is_in_window(segment, entry->key.step))
+			continue;
+		if (has_task(segment, entry->key.task) && has_node(segment, entry->key.stack))
+			OP_TRY(reader->visit(reader->context, entry));
+		else
+			damaged += entry->amount.count;
+	}
+	segment->accounts.tallies[OP_LOST_DAMAGED] += damaged;
+	if (segment->slices.count)
+		segment->slices.items[segment->slices.count - 1]
+			.accounts.tallies[OP_LOST_DAMAGED] += damaged;
+	return NULL;
 }
 
 struct op_error *op_segment_read_entries(struct op_segment *segment, op_entry_visitor *visit,
@@ -212,28 +344,12 @@ struct op_error *op_segment_read_entries(struct op_segment *segment, op_entry_vi
 	OP_TRY(decode_each(segment, OP_CHUNK_STACKS, decode_stacks));
 	cut_off_missing_nodes(segment);
 
-	const struct op_events *events = &segment->header.recording.events;
-	OP_SCOPED(op_buffer) payload = { 0 };
-	OP_SCOPED(op_entries) entries = { 0 };
+	OP_SCOPED(entry_reader) reader = { .segment = segment, .visit = visit, .context = context };
 	OP_VECTOR_FOR_EACH(chunk, &segment->chunks) {
 		if (chunk->type != OP_CHUNK_ENTRIES)
 			continue;
-		struct op_cursor in = open_payload(chunk, &payload);
-		struct op_accounts accounts;
-		op_decode_accounts(&in, &accounts, events->count);
-		OP_TRY_ALLOC(!payload.failed && op_decode_entries(&in, &entries, events));
-		if (in.overrun) {
-			segment->damaged_bytes += chunk->stored.size;
-			continue;
-		}
-		add_accounts(&segment->accounts, &accounts);
-		OP_VECTOR_FOR_EACH(entry, &entries) {
-			if (has_task(segment, entry->key.task) &&
-			    has_node(segment, entry->key.stack))
-				OP_TRY(visit(context, entry));
-			else
-				segment->accounts.tallies[OP_LOST_DAMAGED] += entry->amount.count;
-		}
+		OP_TRY(read_chunk(&reader, chunk));
+		reader.last_end = chunk->span.end;
 	}
 	return NULL;
 }

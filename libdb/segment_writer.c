@@ -37,6 +37,7 @@ struct op_segment_writer {
 	size_t frames_written, nodes_written;
 	struct entry_map entries;
 	struct op_accounts accounts;
+	struct op_slices slices;
 	uint64_t unwritten;
 
 	bool has_begun;
@@ -67,6 +68,7 @@ void op_segment_writer_free(struct op_segment_writer *writer)
 	op_buffer_release(&writer->tasks.fresh);
 	op_stack_table_release(&writer->stacks);
 	entry_map_release(&writer->entries);
+	op_slices_release(&writer->slices);
 	op_buffer_release(&writer->spares);
 	free(writer);
 }
@@ -102,6 +104,12 @@ bool op_segment_add_entry(struct op_segment_writer *writer, struct op_entry entr
 struct op_accounts *op_segment_accounts(struct op_segment_writer *writer)
 {
 	return &writer->accounts;
+}
+
+bool op_segment_add_slice(struct op_segment_writer *writer, const struct op_slice *slice)
+{
+	op_accounts_add(&writer->accounts, &slice->accounts);
+	return op_slices_push(&writer->slices, *slice);
 }
 
 bool op_segment_is_full(const struct op_segment_writer *writer)
@@ -179,6 +187,9 @@ static void add_entries(struct op_segment_writer *writer, struct batch *batch)
 	entry_map_release(&writer->entries);
 	op_encode_accounts(&payload, &writer->accounts, writer->events.count);
 	op_encode_entries(&payload, &entries, &writer->events);
+	op_encode_slices(&payload, &writer->accounts.load, &writer->slices, batch->span.start,
+			 writer->events.count);
+	writer->slices.count = 0;
 	add_chunk(batch, OP_CHUNK_ENTRIES, &payload, 0);
 }
 

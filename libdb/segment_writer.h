@@ -1,6 +1,7 @@
 // Gathers samples in hash tables, and appends what is new to a segment file.
 #pragma once
 
+#include "libdb/slice.h"
 #include "libdb/stack_table.h"
 
 #define OP_STEP_LENGTH (100 * OP_MILLISECOND)
@@ -20,6 +21,9 @@ struct op_stack_table *op_segment_stacks(struct op_segment_writer *writer);
 OP_MUST_CHECK bool op_segment_add_entry(struct op_segment_writer *writer, struct op_entry entry);
 /** What the next flush will store beside the entries. Add to it. */
 struct op_accounts *op_segment_accounts(struct op_segment_writer *writer);
+/** Or give all the accounts of a flush in slices, which then tell the time that it covers. */
+OP_MUST_CHECK bool op_segment_add_slice(struct op_segment_writer *writer,
+					const struct op_slice *slice);
 
 /** Whether it is time for a new segment, so as to bound memory. */
 bool op_segment_is_full(const struct op_segment_writer *writer);

@@ -144,18 +144,37 @@ struct op_error *op_session_dir_open_session(struct op_session_dir *dir, const c
 	return open_subdirectory(dir, samples, name, ret);
 }
 
+// Names keep their order even if the clock is set back, which is all that orders two boots.
+static uint64_t next_number(int session, const char *path, uint64_t least)
+{
+	OP_SCOPED(op_strings) names = { 0 };
+	op_error_free(op_list_directory(session, path, &names));
+	OP_VECTOR_FOR_EACH(name, &names.list)
+		if (op_ends_with(*name, OP_SEGMENT_SUFFIX))
+			least = OP_MAX(least, strtoull(*name, NULL, 10) + 1);
+	return least;
+}
+
+struct op_segment_name op_name_segment(uint64_t number, const struct op_segment_id *id)
+{
+	struct op_cursor id_bytes = { .data = id->bytes, .size = sizeof(id->bytes) };
+	struct op_segment_name name;
+	snprintf(name.text, sizeof(name.text), "%013" PRIu64 "-%08" PRIx32 OP_SEGMENT_SUFFIX,
+		 number, be32toh(op_cursor_u32(&id_bytes)));
+	return name;
+}
+
 struct op_error *op_session_dir_new_segment(struct op_session_dir *dir, uint64_t wall,
 					    const struct op_segment_id *id, int *ret)
 {
 	OP_AUTO_FD int session = -1;
 	OP_TRY(op_session_dir_open_session(
 		dir, dir->is_staging ? OP_STAGED_SESSION : OP_CURRENT_SESSION, &session));
-	struct op_cursor id_bytes = { .data = id->bytes, .size = sizeof(id->bytes) };
-	char name[64];
-	snprintf(name, sizeof(name), "%013" PRIu64 "-%08" PRIx32 OP_SEGMENT_SUFFIX,
-		 wall / OP_MILLISECOND, be32toh(op_cursor_u32(&id_bytes)));
-	*ret = open_own_file(dir, session, name, O_WRONLY | O_APPEND | O_EXCL,
-			     dir->access.file_mode);
+	uint64_t number = next_number(session, ".", wall / OP_MILLISECOND);
+	if (dir->is_staging && dir->is_appending)
+		number = next_number(session, "../" OP_CURRENT_SESSION, number);
+	*ret = open_own_file(dir, session, op_name_segment(number, id).text,
+			     O_WRONLY | O_APPEND | O_EXCL, dir->access.file_mode);
 	if (*ret < 0)
 		return op_advise_on_session_dir(
 			op_error_errno("cannot make a segment in %s", dir->path));

@@ -23,6 +23,11 @@ const struct op_access *op_session_dir_access(const struct op_session_dir *dir);
 /** Open OP_SAMPLES_DIR or OP_IMAGES_DIR, making it if it is missing. */
 struct op_error *op_session_dir_part(struct op_session_dir *dir, const char *name, int *ret);
 
+struct op_segment_name {
+	char text[48];
+};
+struct op_segment_name op_name_segment(uint64_t number, const struct op_segment_id *id);
+
 /** A new file in the current or staged session, marked as being written while *ret is open. */
 struct op_error *op_session_dir_new_segment(struct op_session_dir *dir, uint64_t wall,
 					    const struct op_segment_id *id, int *ret);

@@ -16,7 +16,9 @@ noinst_LIBRARIES += %D%/libop.a
 	%D%/events/tables.c %D%/events/tables.h \
 	%D%/identity.c %D%/identity.h \
 	%D%/kernel_names.h \
+	%D%/quantity.c %D%/quantity.h \
 	%D%/settings.c %D%/settings.h \
+	%D%/time_range.c %D%/time_range.h \
 	%D%/unwind_entries.c %D%/unwind_entries.h \
 	%D%/vmlinux.c %D%/vmlinux.h \
 	%D%/x86_instruction.c %D%/x86_instruction.h

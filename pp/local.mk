@@ -34,6 +34,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/gprof/target.c %D%/gprof/target.h \
 	%D%/jit/frame_state.c %D%/jit/frame_state.h \
 	%D%/jit/jit_code.c %D%/jit/jit_code.h \
+	%D%/profile/breaks.c %D%/profile/breaks.h \
 	%D%/profile/caveats.c %D%/profile/caveats.h \
 	%D%/profile/columns.c %D%/profile/columns.h \
 	%D%/profile/comparison.c %D%/profile/comparison.h \
@@ -43,6 +44,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/function_names.c %D%/profile/function_names.h \
 	%D%/profile/graph.c %D%/profile/graph.h \
 	%D%/profile/grouper.c %D%/profile/grouper.h \
+	%D%/profile/history.c %D%/profile/history.h \
 	%D%/profile/images.c %D%/profile/images.h \
 	%D%/profile/jit_frames.c %D%/profile/jit_frames.h \
 	%D%/profile/name_filter.c %D%/profile/name_filter.h \

@@ -99,8 +99,11 @@ static struct op_error *give_progress(const struct op_perf_source *source, uint6
 
 static uint64_t read_clocks(struct op_perf_source *source)
 {
-	uint64_t now = now_of(source);
-	source->decoder.wall_offset = op_now(CLOCK_REALTIME) - now;
+	uint64_t now;
+	do { // Being preempted between the two must not look like a step of the clock.
+		now = now_of(source);
+		source->decoder.wall_offset = op_now(CLOCK_REALTIME) - now;
+	} while (now_of(source) - now > OP_MILLISECOND);
 	return now;
 }
 

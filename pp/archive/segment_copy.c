@@ -85,10 +85,13 @@ struct op_error *op_segment_copy_write(struct op_segment_copy *copy, uint64_t le
 				       struct op_cpu_use cpu_use, int fd)
 {
 	const struct op_segment *segment = copy->segment;
-	struct op_accounts *accounts = op_segment_accounts(copy->writer);
-	*accounts = segment->accounts;
-	accounts->tallies[OP_SKIPPED_FILTERED] += left_out;
+	struct op_span span = op_span_within(segment->span, segment->window);
+	struct op_slice rest = { { span.end, span.end },
+				 { .tallies[OP_SKIPPED_FILTERED] = left_out } };
+	OP_VECTOR_FOR_EACH(slice, &segment->slices)
+		OP_TRY_ALLOC(op_segment_add_slice(copy->writer, slice));
+	OP_TRY_ALLOC(op_segment_add_slice(copy->writer, &rest));
 	// The copy of one that lacks samples has no end, so that reports still warn of it.
 	bool is_whole = (segment->is_complete || segment->is_live) && !segment->damaged_bytes;
-	return op_segment_flush(copy->writer, fd, segment->span, is_whole ? &cpu_use : NULL);
+	return op_segment_flush(copy->writer, fd, span, is_whole ? &cpu_use : NULL);
 }

@@ -38,7 +38,8 @@ static struct op_error *survey(struct pass *pass)
 		else
 			passing_through += group->amount.count;
 	}
-	pass->leaves_some_out = shown != profile->circumstances.recorded;
+	pass->leaves_some_out = shown != profile->circumstances.recorded ||
+				op_time_range_is_given(&profile->query.spec->range);
 	if (!shown)
 		return op_error_advise(op_error_new(ESRCH, OP_TOO_STRICT),
 				       "The selected images only call others. under:IMAGE selects "
@@ -70,15 +71,14 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry,
 }
 
 static struct op_error *archive_segment(struct pass *pass, const struct op_session *session,
-					const char *source)
+					const struct op_session_file *from)
 {
+	const char *source = from->path;
 	OP_AUTO(op_segment) *segment = NULL;
-	OP_AUTO_FD int from = op_open_regular(AT_FDCWD, source);
-	OP_AUTO(op_error) *err = from < 0 ? op_error_errno("cannot read %s", source) :
-					    op_segment_open(from, source, &segment);
+	OP_AUTO(op_error) *err = op_session_file_open(from, &segment);
 	// Loading the profile has warned of any that is of no use.
 	if (!segment)
-		return err && err->code == ENOMEM ? OP_TAKE(err) : NULL;
+		return err && (err->code == ENOMEM || err->code == ESTALE) ? OP_TAKE(err) : NULL;
 
 	// One that is being written is given an end, as it would otherwise seem cut short.
 	OP_SCOPED(op_segment_copy) copy = { 0 };
@@ -121,6 +121,6 @@ struct op_error *op_archive_segments(struct op_archive *archive, const struct op
 	OP_TRY(survey(&pass));
 	// One with no selected sample stays too: it has its part in the duration and the losses.
 	OP_VECTOR_FOR_EACH(file, &sessions->segments)
-		OP_TRY(archive_segment(&pass, &sessions->list.items[file->session], file->path));
+		OP_TRY(archive_segment(&pass, &sessions->list.items[file->session], file));
 	return NULL;
 }

@@ -70,6 +70,10 @@ static struct op_error *explain_no_samples(const struct op_profile *profile)
 		return op_error_advise(
 			op_error_new(ENODATA, "No sample found: the sample files are all empty"),
 			"Record again.");
+	if (op_time_range_is_given(&profile->query.spec->range) && !circumstances->damaged)
+		return op_error_advise(
+			op_error_new(ESRCH, "No sample found: nothing ran in that range of time"),
+			"opreport --timeline shows when something did.");
 	if (circumstances->live)
 		return op_error_advise(
 			op_error_new(ENODATA, "No sample found: the recording is under way, and "

@@ -197,11 +197,6 @@ static struct op_error *select_by_images(struct pass *pass, uint32_t application
 	return NULL;
 }
 
-static uint64_t wall_time_of(const struct op_segment *segment, uint64_t step)
-{
-	return step * segment->header.step_length + (segment->span.wall_at_end - segment->span.end);
-}
-
 struct op_error *op_grouper_count(struct op_grouper *grouper, struct op_group_key key,
 				  struct op_amount amount, bool is_arc)
 {
@@ -257,16 +252,17 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	}
 
 	// Every term is tried, so that one which matches nothing can be told from the others.
-	struct op_group_key key = { .time = wall_time_of(pass->segment, entry->key.step),
-				    .event = pass->events[entry->key.event],
-				    .tgid = task->pid,
-				    .tid = task->tid,
-				    .cpu = entry->key.cpu,
-				    .run = op_piece_at(&profile->recordings, pass->stretch,
-						       entry->key.step *
-							       pass->segment->header.step_length),
-				    .state = entry->key.state,
-				    .cut = root_of(pass, entry->key.stack) };
+	struct op_group_key key = {
+		.time = op_cell_start(op_grid_of(pass->segment), entry->key.step),
+		.event = pass->events[entry->key.event],
+		.tgid = task->pid,
+		.tid = task->tid,
+		.cpu = entry->key.cpu,
+		.run = op_piece_at(&profile->recordings, pass->stretch,
+				   entry->key.step * pass->segment->header.step_length),
+		.state = entry->key.state,
+		.cut = root_of(pass, entry->key.stack)
+	};
 	bool is_selected;
 	OP_TRY(translate_image(pass, task->executable, &key.application));
 	OP_TRY(select_by_images(pass, key.application, entry->key.stack, &is_selected));

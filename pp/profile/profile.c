@@ -4,7 +4,6 @@
 
 #include "libdb/access.h"
 #include "libop/settings.h"
-#include "libutil/file.h"
 #include "pp/profile/emptiness.h"
 #include "pp/profile/estimates.h"
 #include "pp/profile/grouper.h"
@@ -23,6 +22,7 @@ void op_profile_release(struct op_profile *profile)
 	op_groups_release(&profile->groups);
 	op_groups_release(&profile->arcs);
 	op_recordings_release(&profile->recordings);
+	op_history_release(&profile->history);
 	op_jit_logs_release(&profile->jit);
 	op_columns_release(&profile->columns);
 	op_strings_release(&profile->strings);
@@ -31,15 +31,15 @@ void op_profile_release(struct op_profile *profile)
 }
 
 // *ret stays NULL for a segment that is of no use. One that could be of use elsewhere is an error.
-static struct op_error *open_segment(const char *path, const struct op_notices *notices,
-				     size_t *unusable, struct op_segment **ret)
+static struct op_error *open_segment(const struct op_session_file *file,
+				     const struct op_notices *notices, size_t *unusable,
+				     struct op_segment **ret)
 {
-	OP_AUTO_FD int fd = op_open_regular(AT_FDCWD, path);
-	OP_AUTO(op_error) *err =
-		fd < 0 ? op_error_errno("cannot read %s", path) : op_segment_open(fd, path, ret);
+	OP_AUTO(op_error) *err = op_session_file_open(file, ret);
 	if (!err || err->code == EAGAIN)
 		return NULL;
-	if (err->code == EPROTONOSUPPORT || err->code == EACCES || err->code == ENOMEM)
+	if (err->code == EPROTONOSUPPORT || err->code == EACCES || err->code == ENOMEM ||
+	    err->code == ESTALE)
 		return op_advise_on_access(OP_TAKE(err));
 	++*unusable;
 	op_notify_error(notices, op_error_advise(OP_TAKE(err), "It is left out."));
@@ -75,28 +75,25 @@ static int compare_events(const void *left, const void *right)
 	return order ? order : OP_COMPARE(b->kernel, a->kernel);
 }
 
-// The selection depends on the default view, and on which segments have been replaced.
-static struct op_error *survey(struct op_profile *profile, const struct op_sessions *sessions,
-			       struct op_id_map *ignored)
+// The selection depends on the events and the default view.
+static struct op_error *survey(struct op_profile *profile, const struct op_sessions *sessions)
 {
-	struct op_circumstances *circumstances = &profile->circumstances;
 	OP_VECTOR_FOR_EACH(file, &sessions->segments) {
-		OP_AUTO(op_segment) *segment = NULL;
-		OP_TRY(open_segment(file->path, NULL, &(size_t){ 0 }, &segment));
-		if (!segment)
+		struct op_segment_header header;
+		if (!file->indexed->is_usable)
 			continue;
-		const struct op_recording *recording = &segment->header.recording;
-		OP_VECTOR_FOR_EACH(id, &segment->header.replaces)
-			OP_TRY_ALLOC(op_id_map_put(ignored, op_segment_key(id), 0));
+		OP_TRY(op_indexed_segment_header(file->indexed, &header));
+		op_segment_ids_release(&header.replaces);
+		const struct op_recording *recording = &header.recording;
+		if (!op_is_all_time(file->range) &&
+		    strcmp(recording->source, OP_FOLDED_SOURCE) == 0)
+			return op_error_advise(op_error_new(ENODATA, "folded stacks hold no times"),
+					       "Leave out since: and until:.");
 		for (size_t i = 0; i < recording->events.count; i++)
-			OP_TRY_ALLOC(
-				add_event(profile, &recording->events.items[i], segment->span));
-		OP_TRY_ALLOC(op_recordings_note(&profile->recordings, segment, file->session,
-						segment->span));
-		if (segment->span.wall_at_end >= circumstances->last_wall) {
-			circumstances->last_wall = segment->span.wall_at_end;
-			circumstances->newest = *recording;
-		}
+			OP_TRY_ALLOC(add_event(profile, &recording->events.items[i],
+					       file->indexed->span));
+		OP_TRY_ALLOC(op_recordings_note(&profile->recordings, file, recording));
+		profile->circumstances.newest = *recording;
 	}
 	return NULL;
 }
@@ -118,14 +115,12 @@ static void settle_separation(struct op_profile *profile)
 static void note_segment(struct op_circumstances *circumstances, const struct op_segment *segment,
 			 const char *path, const struct op_notices *notices)
 {
-	uint64_t duration = segment->span.end - segment->span.start,
-		 first_wall = segment->span.wall_at_end - duration;
+	struct op_period wall = op_overlap(op_wall_period(segment->span), segment->window);
 	bool is_incomplete = !segment->is_complete && !segment->is_live;
-	circumstances->first_wall = circumstances->segments++ ?
-					    OP_MIN(circumstances->first_wall, first_wall) :
-					    first_wall;
-	circumstances->duration += duration;
-	circumstances->live += segment->is_live;
+	circumstances->first_wall =
+		circumstances->segments++ ? circumstances->first_wall : wall.start;
+	circumstances->last_wall = wall.end;
+	circumstances->live += segment->is_live && !segment->is_complete;
 	circumstances->lacks_nmi |= !segment->header.recording.by_nmi;
 	circumstances->incomplete += is_incomplete;
 	circumstances->damaged += segment->damaged_bytes > 0;
@@ -142,21 +137,27 @@ static void note_segment(struct op_circumstances *circumstances, const struct op
 }
 
 static struct op_error *read_segments(struct op_grouper *grouper,
-				      const struct op_sessions *sessions, struct op_id_map *ignored,
+				      const struct op_sessions *sessions,
 				      const struct op_notices *notices)
 {
 	struct op_profile *profile = grouper->profile;
 	OP_VECTOR_FOR_EACH(file, &sessions->segments) {
 		OP_AUTO(op_segment) *segment = NULL;
-		OP_TRY(open_segment(file->path, notices, &profile->circumstances.damaged,
-				    &segment));
-		if (!segment || op_id_map_find(ignored, op_segment_key(&segment->header.id)))
+		OP_TRY(open_segment(file, notices, &profile->circumstances.damaged, &segment));
+		// One that had only just been made is left for the next report.
+		if (!segment || !file->indexed->is_usable)
 			continue;
-		// A copy of a segment must not count twice.
-		OP_TRY_ALLOC(op_id_map_put(ignored, op_segment_key(&segment->header.id), 0));
 		OP_TRY(op_grouper_add(grouper, segment, sessions->list.items[file->session].store));
+		OP_TRY(op_history_add(&profile->history, file, segment));
 		note_segment(&profile->circumstances, segment, file->path, notices);
 	}
+	OP_TRY(op_history_settle(&profile->history, sessions));
+	profile->circumstances.duration = op_history_duration(&profile->history);
+	if (!op_time_range_is_given(&sessions->range))
+		return NULL;
+	if (!profile->circumstances.duration && !profile->circumstances.recorded)
+		return op_explain_empty_range(&profile->history, sessions);
+	op_history_tell(&profile->history, true, notices);
 	return NULL;
 }
 
@@ -174,22 +175,21 @@ struct op_error *op_profile_load(struct op_profile *profile, const struct op_ses
 {
 	profile->query = *query;
 	profile->query.grouping |= query->estimates ? OP_BY_EVENT | OP_BY_RUN : 0;
-	OP_SCOPED(op_id_map) ignored = { 0 };
 	OP_SCOPED(op_originals) originals = { 0 };
 	OP_TRY(op_originals_read(&originals, sessions, profile, notices));
 	OP_VECTOR_FOR_EACH(original, &originals.files) {
 		struct op_event event = op_original_event(original);
 		OP_TRY_ALLOC(add_event(profile, &event, (struct op_span){ 0 }));
 	}
-	OP_TRY(survey(profile, sessions, &ignored));
+	OP_TRY(survey(profile, sessions));
 	op_profile_events_sort(&profile->events, compare_events);
 	settle_separation(profile);
-	OP_TRY_ALLOC(op_recordings_settle(&profile->recordings, &ignored, originals.files.count,
+	OP_TRY_ALLOC(op_recordings_settle(&profile->recordings, originals.files.count,
 					  profile->events.count, OP_MAX(query->parts, 1)));
 
 	OP_SCOPED(op_grouper) grouper = { .profile = profile };
 	OP_TRY(op_originals_group(&originals, &grouper));
-	OP_TRY(read_segments(&grouper, sessions, &ignored, notices));
+	OP_TRY(read_segments(&grouper, sessions, notices));
 	if (!profile->groups.count && !profile->arcs.count)
 		return op_explain_emptiness(profile);
 	if (query->estimates)

@@ -5,8 +5,8 @@
 #include "libdb/original_name.h"
 #include "libdb/stack_table.h"
 #include "pp/jit/jit_code.h"
+#include "pp/profile/history.h"
 #include "pp/profile/recordings.h"
-#include "pp/profile/sessions.h"
 
 #define OP_BPF_IMAGE "[bpf]"
 #define OP_JIT_IMAGE "[jit]"
@@ -115,14 +115,15 @@ static inline bool op_was_multiplexed(const struct op_profile_event *each)
 	return op_share_of_time(each) < 0.99;
 }
 
-/** Of the sessions as a whole, whatever was selected. */
+/** Of the sessions within the range of time, whatever else was selected. */
 struct op_circumstances {
 	struct op_recording newest; // Its separation is the default view.
 	const char *cpu_type;	    // The original's name for it, in its own sessions; or NULL.
 	size_t segments, original_files, incomplete, live, damaged;
-	bool lacks_nmi;	 // Some segment's samples came by ordinary interrupts.
-	bool lacks_cpus; // Some samples were imported, and have none.
-	uint64_t duration, first_wall, last_wall;
+	bool lacks_nmi;	   // Some segment's samples came by ordinary interrupts.
+	bool lacks_cpus;   // Some samples were imported, and have none.
+	uint64_t duration; // The time recorded, without gaps. What overlaps counts once.
+	uint64_t first_wall, last_wall;
 	uint64_t recorded;
 	uint64_t tallies[OP_TALLIES];
 	struct op_coverage coverage;
@@ -205,6 +206,7 @@ struct op_profile {
 	struct op_groups arcs;
 	struct op_circumstances circumstances;
 	struct op_recordings recordings;
+	struct op_history history;
 	struct op_jit_logs jit;
 
 	// Filled by op_profile_make_columns(), which also drops the events that have no samples.

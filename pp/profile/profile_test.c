@@ -48,15 +48,18 @@ static void assert_groups(const int *fds, size_t files, unsigned int grouping, s
 			  uint64_t each)
 {
 	OP_SCOPED(op_sessions) sessions = { 0 };
+	char top[] = "/tmp/profile_test.XXXXXX";
+	require(mkdtemp(top));
+	OP_AUTO_FREE char *session = op_format("%s/samples/current", top);
+	assert_ok(op_make_directories(session, 0700));
 	for (size_t i = 0; i < files; i++) {
-		OP_AUTO_FREE char *path = op_format("/proc/self/fd/%d", fds[i]);
-		require(op_session_files_push(
-			&sessions.segments,
-			(struct op_session_file){
-				.path = op_strings_keep(&sessions.strings, path) }));
+		OP_AUTO_FREE char *target = op_format("/proc/self/fd/%d", fds[i]);
+		OP_AUTO_FREE char *path = op_format("%s/%zu.seg", session, i);
+		require(target && path && symlink(target, path) == 0);
 	}
-	require(op_session_list_push(&sessions.list, (struct op_session){ .store = "" }));
 	struct op_spec spec = { 0 };
+	assert_ok(op_sessions_find(&sessions, top, NULL, &spec, NULL));
+	assert_ok(op_remove_tree(AT_FDCWD, top)); // As a roll-up may do at any moment.
 	OP_SCOPED(op_profile) profile = { 0 };
 	assert_ok(op_profile_load(&profile, &sessions,
 				  &(struct op_query){ &spec, .grouping = grouping }, NULL));

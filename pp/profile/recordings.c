@@ -10,19 +10,23 @@ void op_recordings_release(struct op_recordings *recordings)
 	op_id_map_release(&recordings->stretch_of_segment);
 }
 
-bool op_recordings_note(struct op_recordings *recordings, const struct op_segment *segment,
-			uint32_t session, struct op_span span)
+bool op_recordings_note(struct op_recordings *recordings, const struct op_session_file *file,
+			const struct op_recording *recording)
 {
-	const struct op_recording *recording = &segment->header.recording;
+	const struct op_indexed_segment *segment = file->indexed;
+	struct op_grid grid = segment->grid;
+	struct op_span span = op_span_within(segment->span, op_snap(grid, file->range));
 	return op_survey_push(
 		&recordings->survey,
-		(struct op_surveyed){ .id = op_segment_key(&segment->header.id),
-				      .place = op_hash_pair(op_hash_string(recording->host.boot_id),
-							    op_pack(session, recording->scope)),
-				      .start = span.start,
-				      .end = OP_MAX(span.start, span.end),
-				      .step_length = OP_MAX(segment->header.step_length, 1),
-				      .scope = recording->scope });
+		(struct op_surveyed){
+			.id = op_segment_key(&segment->id),
+			.place = op_hash_pair(op_hash_string(recording->host.boot_id),
+					      op_pack(file->session, recording->scope)),
+			.start = span.start,
+			.end = OP_MAX(span.start, span.end),
+			.step_length = op_cell_length(grid),
+			.phase = grid.grain ? grid.offset % grid.grain : 0,
+			.scope = recording->scope });
 }
 
 static bool add_stretch(struct op_recordings *recordings, struct op_stretch stretch, size_t events)
@@ -40,21 +44,6 @@ static int compare_surveyed(const void *left, const void *right)
 				      OP_COMPARE(a->start, b->start);
 }
 
-static bool drop_uncounted(struct op_survey *survey, const struct op_id_map *replaced)
-{
-	OP_SCOPED(op_id_map) seen = { 0 };
-	size_t kept = 0;
-	OP_VECTOR_FOR_EACH(each, survey) {
-		if (op_id_map_find(replaced, each->id) || op_id_map_find(&seen, each->id))
-			continue;
-		if (!op_id_map_insert(&seen, each->id))
-			return false;
-		survey->items[kept++] = *each;
-	}
-	survey->count = kept;
-	return true;
-}
-
 static bool join_segments(struct op_recordings *recordings, size_t events)
 {
 	struct op_stretches *stretches = &recordings->stretches;
@@ -68,6 +57,8 @@ static bool join_segments(struct op_recordings *recordings, size_t events)
 			return false;
 		struct op_stretch *stretch = &stretches->items[stretches->count - 1];
 		stretch->end = OP_MAX(stretch->end, each->end);
+		stretch->phase =
+			each->step_length > stretch->step_length ? each->phase : stretch->phase;
 		stretch->step_length = OP_MAX(stretch->step_length, each->step_length);
 	}
 	return true;
@@ -83,7 +74,8 @@ static bool cut_stretch(struct op_recordings *recordings, uint32_t index, uint64
 	stretch->first_piece = recordings->pieces.count;
 	for (piece.part = OP_MIN(earlier / part_length, parts - 1);; piece.part++) {
 		uint64_t cut = stretch->start + (piece.part + 1) * part_length - earlier;
-		piece.end = piece.part + 1 < parts ? (cut + step / 2) / step * step : UINT64_MAX;
+		cut = OP_MAX((cut + stretch->phase + step / 2) / step * step, stretch->phase);
+		piece.end = piece.part + 1 < parts ? cut - stretch->phase : UINT64_MAX;
 		piece.end = OP_MIN(piece.end, stretch->end);
 		if (piece.end <= piece.start && piece.end < stretch->end)
 			continue;
@@ -96,12 +88,12 @@ static bool cut_stretch(struct op_recordings *recordings, uint32_t index, uint64
 	}
 }
 
-bool op_recordings_settle(struct op_recordings *recordings, const struct op_id_map *replaced,
-			  bool has_originals, size_t events, uint32_t parts)
+bool op_recordings_settle(struct op_recordings *recordings, bool has_originals, size_t events,
+			  uint32_t parts)
 {
 	struct op_stretch original = { .step_length = 1, .scope = OP_SCOPE_COMMAND };
 	if ((has_originals && !add_stretch(recordings, original, events)) ||
-	    !drop_uncounted(&recordings->survey, replaced) || !join_segments(recordings, events))
+	    !join_segments(recordings, events))
 		return false;
 	op_survey_release(&recordings->survey);
 	uint64_t total = 0, earlier = 0;

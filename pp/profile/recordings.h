@@ -1,7 +1,7 @@
 // The unbroken recordings that a profile's segments make up, and what became of their samples.
 #pragma once
 
-#include "libdb/segment_reader.h"
+#include "pp/profile/sessions.h"
 
 /** What one event gave in one recording, whatever was selected. */
 struct op_yield {
@@ -13,6 +13,7 @@ OP_DEFINE_VECTOR(op_yields, struct op_yield)
 /** One run of a command, or one unbroken time for which sampling was on. */
 struct op_stretch {
 	uint64_t start, end, step_length; // The longest of its segments' steps.
+	uint64_t phase; // A step starts where this, added to the time, gives a multiple of that.
 	enum op_scope scope;
 	bool is_run;	  // Of a command that it profiled, or that --repeat ran.
 	uint64_t samples; // Recorded, of any event.
@@ -33,7 +34,7 @@ OP_DEFINE_VECTOR(op_pieces, struct op_piece)
 
 struct op_surveyed {
 	uint64_t id, place; // Hashes: of the segment's id, and of its session, boot and scope.
-	uint64_t start, end, step_length;
+	uint64_t start, end, step_length, phase;
 	enum op_scope scope;
 };
 OP_DEFINE_VECTOR(op_survey, struct op_surveyed)
@@ -48,18 +49,12 @@ struct op_recordings {
 
 void op_recordings_release(struct op_recordings *recordings);
 
-static inline uint64_t op_segment_key(const struct op_segment_id *id)
-{
-	return op_hash_bytes(id->bytes, sizeof(id->bytes));
-}
-
-/** `span` is the part of the segment that is selected. */
+/** Only its selected times count. */
 OP_MUST_CHECK bool op_recordings_note(struct op_recordings *recordings,
-				      const struct op_segment *segment, uint32_t session,
-				      struct op_span span);
-/** Join the segments that touch, less the `replaced`, and cut their time into at most `parts`. */
-OP_MUST_CHECK bool op_recordings_settle(struct op_recordings *recordings,
-					const struct op_id_map *replaced, bool has_originals,
+				      const struct op_session_file *file,
+				      const struct op_recording *recording);
+/** Join the segments that touch, and cut their time into at most `parts`. */
+OP_MUST_CHECK bool op_recordings_settle(struct op_recordings *recordings, bool has_originals,
 					size_t events, uint32_t parts);
 
 /** NULL if the segment was not noted. */

@@ -1,6 +1,7 @@
 #include "pp/profile/sessions.h"
 
 #include <fts.h>
+#include <sys/resource.h>
 
 #include "libdb/access.h"
 #include "libdb/layout.h"
@@ -16,6 +17,7 @@ void op_sessions_release(struct op_sessions *sessions)
 	free(sessions->dir);
 	free(sessions->archive);
 	op_session_list_release(&sessions->list);
+	op_segment_index_release(&sessions->index);
 	op_session_files_release(&sessions->segments);
 	op_session_files_release(&sessions->originals);
 	op_strings_release(&sessions->strings);
@@ -160,8 +162,10 @@ static bool add_file(struct op_sessions *sessions, struct op_session_files *file
 	uint32_t session = sessions->list.count - 1;
 	const char *kept = op_strings_keep(&sessions->strings, path);
 	size_t name_at = strlen(sessions->list.items[session].path) + 1;
-	return kept && op_session_files_push(
-			       files, (struct op_session_file){ kept, kept + name_at, session });
+	return kept &&
+	       op_session_files_push(files, (struct op_session_file){ .path = kept,
+								      .name = kept + name_at,
+								      .session = session });
 }
 
 static int compare_entries(const FTSENT **a, const FTSENT **b)
@@ -204,16 +208,17 @@ static struct op_error *add_session(struct op_sessions *sessions, const char *na
 	OP_AUTO_FREE char *path = path_of_session(sessions, name);
 	OP_TRY_ALLOC(path);
 	OP_SCOPED(op_strings) files = { 0 };
-	OP_AUTO(op_error) *err = op_list_directory(AT_FDCWD, path, &files);
-	if (err)
-		return err->code == ENOENT || err->code == ENOTDIR ?
-			       explain_missing(sessions, name, was_named) :
-			       op_advise_on_access(OP_TAKE(err));
 	OP_AUTO_FREE char *real = op_absolute_path(path);
 	OP_TRY_ALLOC(real);
 	OP_VECTOR_FOR_EACH(known, &sessions->list)
 		if (strcmp(known->path, real) == 0)
 			return NULL;
+	OP_AUTO(op_error) *err = op_segment_index_add(&sessions->index, AT_FDCWD, real,
+						      sessions->list.count, &files);
+	if (err)
+		return err->code == ENOENT || err->code == ENOTDIR ?
+			       explain_missing(sessions, name, was_named) :
+			       op_advise_on_access(OP_TAKE(err));
 	struct op_session session = { .path = op_strings_keep(&sessions->strings, real),
 				      .name = op_strings_keep(
 					      &sessions->strings,
@@ -225,8 +230,10 @@ static struct op_error *add_session(struct op_sessions *sessions, const char *na
 	OP_VECTOR_FOR_EACH(file, &files.list) {
 		OP_AUTO_FREE char *full = op_format("%s/%s", session.path, *file);
 		OP_TRY_ALLOC(full);
-		if (op_ends_with(*file, OP_SEGMENT_SUFFIX))
-			OP_TRY_ALLOC(add_file(sessions, &sessions->segments, full));
+		if (op_ends_with(*file, OP_SEGMENT_SUFFIX) || strcmp(*file, OP_ROLL_UP_DRAFT) == 0)
+			continue;
+		if (strcmp(*file, OP_TRIMMED_MARK) == 0)
+			sessions->was_trimmed = true;
 		else if (**file == '{')
 			OP_TRY(add_originals(sessions, full));
 		else if (strcmp(*file, OP_STATS_DIR) != 0)
@@ -265,18 +272,56 @@ static struct op_error *settle_dir(struct op_sessions *sessions, const char *dir
 	return NULL;
 }
 
+static struct op_error *choose_segments(struct op_sessions *sessions)
+{
+	OP_TRY(op_segment_index_settle(&sessions->index));
+	OP_VECTOR_FOR_EACH(segment, &sessions->index.segments) {
+		struct op_session_file file = { segment->path, segment->name, segment->session,
+						segment,
+						op_range_on_clock_of(segment, &sessions->range) };
+		bool is_wanted =
+			!segment->is_usable || op_is_all_time(file.range) ||
+			op_window_reaches(segment->grid, op_snap(segment->grid, file.range),
+					  segment->span, &(struct op_period){ 0 });
+		if (is_wanted && !segment->is_superseded)
+			OP_TRY_ALLOC(op_session_files_push(&sessions->segments, file));
+		else
+			op_close(&segment->fd);
+	}
+	return NULL;
+}
+
+struct op_error *op_session_file_open(const struct op_session_file *file, struct op_segment **ret)
+{
+	OP_AUTO_FD int fd = op_indexed_segment_open(file->indexed, AT_FDCWD);
+	if (fd < 0 && errno == ENOENT && file->indexed->is_usable)
+		return op_error_advise(
+			op_error_new(ESTALE, "%s was rolled up or dropped meanwhile", file->path),
+			"Try again. A higher `ulimit -Hn` lets a report hold all segments open.");
+	return fd < 0 ? op_error_errno("cannot read %s", file->path) :
+			op_segment_open_range(fd, file->path, file->range, ret);
+}
+
 struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir, const char *role,
 				  const struct op_spec *spec, const struct op_notices *notices)
 {
 	const struct op_terms *named = &spec->terms[OP_TAG_SESSION];
+	// The rest are for binaries, and for the other side of a comparison.
+	struct rlimit files;
+	sessions->index.most_held = getrlimit(RLIMIT_NOFILE, &files) ? 0 : files.rlim_cur / 4;
+	sessions->range = spec->range;
 	OP_TRY(settle_dir(sessions, dir, role, spec, notices));
 	if (!named->count && !is_excluded(spec, OP_CURRENT_SESSION))
 		OP_TRY(add_session(sessions, OP_CURRENT_SESSION, false, notices));
 	OP_VECTOR_FOR_EACH(term, named)
 		if (!is_excluded(spec, term->text))
 			OP_TRY(add_session(sessions, term->text, true, notices));
-	if (sessions->segments.count || sessions->originals.count)
-		return NULL;
+	if (sessions->originals.count && op_time_range_is_given(&spec->range))
+		return op_error_advise(
+			op_error_new(ENODATA, "the original OProfile's sessions hold no times"),
+			"Leave out since: and until:, or record again.");
+	if (sessions->index.segments.count || sessions->originals.count)
+		return choose_segments(sessions);
 	return op_error_advise(
 		op_error_new(ENOENT, "No sample found: the %s in %s holds no recording",
 			     named->count || spec->terms[OP_TAG_SESSION_EXCLUDE].count ?

@@ -1,6 +1,7 @@
 // Finds the session directory or archive, and the files of the sessions that a spec names.
 #pragma once
 
+#include "libdb/segment_index.h"
 #include "libutil/notice.h"
 #include "pp/profile/spec.h"
 
@@ -14,6 +15,9 @@ struct op_session_file {
 	const char *path;
 	const char *name; // The end of the path, from the session's directory on.
 	uint32_t session;
+	// Of a segment:
+	const struct op_indexed_segment *indexed;
+	struct op_period range; // The wall times that the spec selects in it.
 };
 OP_DEFINE_VECTOR(op_session_files, struct op_session_file)
 
@@ -22,7 +26,10 @@ struct op_sessions {
 	char *dir;
 	char *archive; // Absolute; NULL for none.
 	struct op_session_list list;
-	struct op_session_files segments;
+	struct op_segment_index index; // Of all their segments.
+	struct op_time_range range;
+	bool was_trimmed;		   // --keep has dropped the start of one.
+	struct op_session_files segments;  // Those that count within the range, oldest first.
 	struct op_session_files originals; // The original OProfile's sample files.
 	struct op_strings strings;
 };
@@ -34,3 +41,5 @@ struct op_sessions {
 struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir, const char *role,
 				  const struct op_spec *spec, const struct op_notices *notices);
 void op_sessions_release(struct op_sessions *sessions);
+/** Open what the spec selects of a segment. The errors are op_segment_open()'s. */
+struct op_error *op_session_file_open(const struct op_session_file *file, struct op_segment **ret);

@@ -7,10 +7,14 @@
 #include "libop/settings.h"
 #include "libutil/file.h"
 
+#define MOST_WORDS_IN_A_TIME 6
+
 static const char *const prefixes[OP_TAGS] = {
 	[OP_TAG_ARCHIVE] = "archive:",
 	[OP_TAG_SESSION] = "session:",
 	[OP_TAG_SESSION_EXCLUDE] = "session-exclude:",
+	[OP_TAG_SINCE] = "since:",
+	[OP_TAG_UNTIL] = "until:",
 	[OP_TAG_EVENT] = "event:",
 	[OP_TAG_COMM] = "comm:",
 	[OP_TAG_CGROUP] = "cgroup:",
@@ -112,9 +116,22 @@ static struct op_error *check_operand(const char *word)
 	return NULL;
 }
 
+static bool is_time(enum op_tag tag)
+{
+	return tag == OP_TAG_SINCE || tag == OP_TAG_UNTIL;
+}
+
+static enum op_tag tag_of(const char *word)
+{
+	enum op_tag tag = 0;
+	while (strncasecmp(word, prefixes[tag], strlen(prefixes[tag])) != 0)
+		tag++;
+	return tag;
+}
+
 static struct op_error *split_value(enum op_tag tag, const char *value, struct op_strings *items)
 {
-	if (tag == OP_TAG_ARCHIVE)
+	if (tag == OP_TAG_ARCHIVE || is_time(tag))
 		OP_TRY_ALLOC(!*value || op_strings_add(items, value));
 	else if (tag == OP_TAG_UNDER || tag == OP_TAG_NOT_UNDER)
 		OP_TRY_ALLOC(op_split_function_names(items, value));
@@ -125,9 +142,7 @@ static struct op_error *split_value(enum op_tag tag, const char *value, struct o
 
 static struct op_error *add_word(struct op_spec *spec, const char *word, const char *next)
 {
-	enum op_tag tag = 0;
-	while (strncasecmp(word, prefixes[tag], strlen(prefixes[tag])) != 0)
-		tag++;
+	enum op_tag tag = tag_of(word);
 	if (tag == OP_TAG_OPERAND) {
 		OP_TRY(check_operand(word));
 		return add_term(spec, tag, word);
@@ -143,6 +158,10 @@ static struct op_error *add_word(struct op_spec *spec, const char *word, const c
 		return op_error_advise(op_error_new(EINVAL, "a spec has room for one archive"),
 				       "To compare two, write: { archive:%s } { %s }",
 				       spec->terms[tag].items[0].text, word);
+	if (is_time(tag) && spec->terms[tag].count)
+		return op_error_advise(
+			op_error_new(EINVAL, "a spec has room for one %s", prefixes[tag]),
+			"To compare two ranges, give each its own pair of braces.");
 	OP_VECTOR_FOR_EACH(item, &items.list)
 		if (tag >= OP_TAG_COUNT && tag < OP_TAG_UNDER && strcasecmp(*item, "all") == 0)
 			return NULL;
@@ -151,19 +170,46 @@ static struct op_error *add_word(struct op_spec *spec, const char *word, const c
 	return NULL;
 }
 
-struct op_error *op_spec_parse(struct op_spec *spec, const struct op_strings *words)
+// A time that was typed without quotes, as in since:10 min ago, comes as several words.
+static struct op_error *join_times(const struct op_string_vector *words, struct op_strings *ret)
 {
-	if (op_spec_is_differential(words))
+	for (size_t at = 0, taken; at < words->count; at += taken) {
+		enum op_tag tag = tag_of(words->items[at]);
+		taken = is_time(tag) ? OP_MIN(words->count - at, MOST_WORDS_IN_A_TIME) : 1;
+		for (;; taken--) {
+			struct op_strings some = { { words->items + at, taken, taken } };
+			OP_AUTO_FREE char *joined = op_strings_join(&some, " ");
+			OP_TRY_ALLOC(joined);
+			if (taken == 1 || op_looks_like_time(joined + strlen(prefixes[tag]))) {
+				OP_TRY_ALLOC(op_strings_add(ret, joined));
+				break;
+			}
+		}
+	}
+	return NULL;
+}
+
+static const char *only_text(const struct op_spec *spec, enum op_tag tag)
+{
+	return spec->terms[tag].count ? spec->terms[tag].items[0].text : NULL;
+}
+
+struct op_error *op_spec_parse(struct op_spec *spec, const struct op_strings *typed)
+{
+	if (op_spec_is_differential(typed))
 		return op_error_advise(op_error_new(EINVAL, "this tool compares no profiles"),
 				       "Leave out the braces, or use opreport.");
-	OP_VECTOR_FOR_EACH(word, &words->list) {
-		for (char **earlier = words->list.items; earlier < word; earlier++)
+	OP_SCOPED(op_strings) words = { 0 };
+	OP_TRY(join_times(&typed->list, &words));
+	OP_VECTOR_FOR_EACH(word, &words.list) {
+		for (char **earlier = words.list.items; earlier < word; earlier++)
 			if (strcmp(*earlier, *word) == 0)
 				return op_error_advise(
 					op_error_new(EINVAL, "%s is given twice", *word),
 					"Give it once.");
-		bool is_last = word + 1 == words->list.items + words->list.count;
+		bool is_last = word + 1 == words.list.items + words.list.count;
 		OP_TRY(add_word(spec, *word, is_last ? "VALUE" : word[1]));
 	}
-	return NULL;
+	return op_parse_time_range(only_text(spec, OP_TAG_SINCE), only_text(spec, OP_TAG_UNTIL),
+				   op_now(CLOCK_REALTIME), &spec->range);
 }

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "libop/identity.h"
+#include "libop/time_range.h"
 #include "libutil/text.h"
 
 enum op_tag {
 	OP_TAG_ARCHIVE,
 	OP_TAG_SESSION,
 	OP_TAG_SESSION_EXCLUDE,
+	OP_TAG_SINCE,
+	OP_TAG_UNTIL,
 	OP_TAG_EVENT,
 	OP_TAG_COMM,
 	OP_TAG_CGROUP,
@@ -39,10 +42,11 @@ OP_DEFINE_VECTOR(op_terms, struct op_term)
 /** A zeroed one selects all of the current session. */
 struct op_spec {
 	struct op_terms terms[OP_TAGS];
+	struct op_time_range range;
 	struct op_strings strings;
 };
 
-struct op_error *op_spec_parse(struct op_spec *spec, const struct op_strings *words);
+struct op_error *op_spec_parse(struct op_spec *spec, const struct op_strings *typed);
 void op_spec_release(struct op_spec *spec);
 /** With its colon; "" for an operand. */
 const char *op_tag_prefix(enum op_tag tag);

@@ -1,0 +1,204 @@
+#include "libdb/segment_index.h"
+
+#include "libdb/layout.h"
+#include "libutil/file.h"
+
+#define MOST_LISTINGS 50
+
+static void drop_from(struct op_segment_index *index, size_t first)
+{
+	while (index->segments.count > first) {
+		struct op_indexed_segment *segment =
+			&index->segments.items[--index->segments.count];
+		index->held -= segment->fd >= 0;
+		op_close(&segment->fd);
+		op_buffer_release(&segment->header);
+		free(segment->path);
+	}
+}
+
+void op_segment_index_release(struct op_segment_index *index)
+{
+	drop_from(index, 0);
+	op_indexed_segments_release(&index->segments);
+	op_id_map_release(&index->replaced);
+}
+
+uint64_t op_boot_key(const char *boot_id)
+{
+	return op_hash_string(boot_id);
+}
+
+static struct op_error *describe(struct op_segment_index *index, struct op_indexed_segment *out,
+				 const struct op_segment *segment)
+{
+	const struct op_segment_header *header = &segment->header;
+	const char *boot_id = header->recording.host.boot_id;
+	out->is_usable = true;
+	out->is_live = segment->is_live && !segment->is_complete;
+	out->is_complete = segment->is_complete;
+	out->id = header->id;
+	out->span = segment->span;
+	out->grid = op_grid_of(segment);
+	out->slept = *boot_id ? header->slept : 0;
+	// An import has only its clock to go by.
+	out->boot = *boot_id ? op_boot_key(boot_id) : op_hash_u64(out->grid.offset / OP_SECOND);
+	op_encode_header(&out->header, header);
+	OP_TRY_ALLOC(!out->header.failed);
+	OP_VECTOR_FOR_EACH(id, &header->replaces)
+		OP_TRY_ALLOC(op_id_map_put(&index->replaced, op_segment_key(id), 0));
+	return NULL;
+}
+
+static struct op_error *add_file(struct op_segment_index *index, int dir, const char *path,
+				 const char *name, uint32_t session)
+{
+	OP_TRY_ALLOC(op_indexed_segments_extend(&index->segments, index->segments.count + 1));
+	struct op_indexed_segment *added = &index->segments.items[index->segments.count - 1];
+	*added = (struct op_indexed_segment){ .path = op_format("%s/%s", path, name),
+					      .session = session,
+					      .fd = -1,
+					      .number = strtoull(name, NULL, 10) };
+	OP_TRY_ALLOC(added->path);
+	added->name = op_base_name(added->path);
+	OP_AUTO_FD int fd = op_open_regular(dir, name);
+	OP_AUTO(op_segment) *segment = NULL;
+	OP_AUTO(op_error) *err = fd < 0 ? NULL : op_segment_open_outline(fd, name, &segment);
+	if (!segment)
+		return err && err->code == ENOMEM ? OP_TAKE(err) : NULL;
+	if (index->held < index->most_held) {
+		added->fd = op_take_fd(&fd);
+		index->held++;
+	}
+	return describe(index, added, segment);
+}
+
+static bool same_names(const struct op_strings *a, const struct op_strings *b)
+{
+	bool same = a->list.count == b->list.count;
+	for (size_t i = 0; same && i < a->list.count; i++)
+		same = strcmp(a->list.items[i], b->list.items[i]) == 0;
+	return same;
+}
+
+// A listing that runs beside a roll-up can miss both the new segment and one that it replaces. The
+// new one is there before any goes, so the next listing then differs.
+struct op_error *op_segment_index_add(struct op_segment_index *index, int dir, const char *path,
+				      uint32_t session, struct op_strings *names)
+{
+	OP_AUTO_FD int fd = openat(dir, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0)
+		return op_error_errno("cannot read the directory %s", path);
+	size_t first = index->segments.count;
+	for (int listing = 0; listing < MOST_LISTINGS; listing++) {
+		OP_SCOPED(op_strings) again = { 0 };
+		op_strings_release(names);
+		drop_from(index, first);
+		OP_TRY(op_error_within(op_list_directory(fd, ".", names), "%s", path));
+		OP_VECTOR_FOR_EACH(name, &names->list)
+			if (op_ends_with(*name, OP_SEGMENT_SUFFIX))
+				OP_TRY(add_file(index, fd, path, *name, session));
+		OP_TRY(op_error_within(op_list_directory(fd, ".", &again), "%s", path));
+		if (same_names(names, &again))
+			return NULL;
+	}
+	return op_error_advise(op_error_new(EAGAIN, "the segments in %s keep changing", path),
+			       "Try again in a moment.");
+}
+
+static int compare_segments(const void *left, const void *right)
+{
+	const struct op_indexed_segment *a = left, *b = right;
+	int order = OP_COMPARE(a->boot_number, b->boot_number);
+	order = order ? order : OP_COMPARE(a->boot, b->boot);
+	order = order ? order : OP_COMPARE(a->span.start, b->span.start);
+	order = order ? order : OP_COMPARE(a->session, b->session);
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static struct op_error *sort(struct op_indexed_segments *segments)
+{
+	OP_SCOPED(op_u64_map) boots = { 0 };
+	OP_VECTOR_FOR_EACH(segment, segments) {
+		const uint64_t *least = op_u64_map_find(&boots, segment->boot);
+		if (!least || segment->number < *least)
+			OP_TRY_ALLOC(op_u64_map_put(&boots, segment->boot, segment->number));
+	}
+	OP_VECTOR_FOR_EACH(segment, segments) {
+		const uint64_t *least = op_u64_map_find(&boots, segment->boot);
+		segment->boot_number = least ? *least : 0;
+	}
+	op_indexed_segments_sort(segments, compare_segments);
+	return NULL;
+}
+
+static void follow_clock(struct op_indexed_segments *segments)
+{
+	const struct op_indexed_segment *other = NULL;
+	for (size_t i = segments->count; i--;) {
+		struct op_indexed_segment *segment = &segments->items[i];
+		if (!op_segment_counts(segment))
+			continue;
+		other = other && other->boot == segment->boot ? other : segment;
+		// When the machine booted, by each of the two clocks.
+		uint64_t own = segment->grid.offset - segment->slept,
+			 last = other->grid.offset - other->slept;
+		segment->correction = op_clocks_differ(own, last) ? last - own : 0;
+	}
+	other = NULL;
+	OP_VECTOR_FOR_EACH(segment, segments) {
+		if (!op_segment_counts(segment))
+			continue;
+		bool went_back = other &&
+				 (other->boot != segment->boot ||
+				  op_clocks_differ(other->grid.offset, segment->grid.offset)) &&
+				 op_wall_period(segment->span).start < other->span.wall_at_end;
+		segment->lap = (other ? other->lap : 0) + went_back;
+		other = segment;
+	}
+}
+
+struct op_error *op_segment_index_settle(struct op_segment_index *index)
+{
+	OP_TRY(sort(&index->segments));
+	OP_VECTOR_FOR_EACH(segment, &index->segments) {
+		if (!segment->is_usable)
+			continue;
+		segment->is_superseded =
+			op_id_map_find(&index->replaced, op_segment_key(&segment->id));
+		// A copy of a segment must not count twice.
+		OP_TRY_ALLOC(op_id_map_put(&index->replaced, op_segment_key(&segment->id), 0));
+	}
+	follow_clock(&index->segments);
+	return NULL;
+}
+
+static uint64_t on_clock_of(const struct op_indexed_segment *segment, struct op_time_bound bound)
+{
+	int64_t wall = (int64_t)(bound.wall - (bound.is_relative ? segment->correction : 0));
+	return OP_MAX(wall, 0);
+}
+
+struct op_period op_range_on_clock_of(const struct op_indexed_segment *segment,
+				      const struct op_time_range *range)
+{
+	return (struct op_period){ range->since.is_given ? on_clock_of(segment, range->since) : 0,
+				   range->until.is_given ? on_clock_of(segment, range->until) :
+							   UINT64_MAX };
+}
+
+int op_indexed_segment_open(const struct op_indexed_segment *segment, int dir)
+{
+	if (segment->fd < 0)
+		return op_open_regular(dir, segment->path);
+	return lseek(segment->fd, 0, SEEK_SET) ? -1 : fcntl(segment->fd, F_DUPFD_CLOEXEC, 0);
+}
+
+struct op_error *op_indexed_segment_header(const struct op_indexed_segment *segment,
+					   struct op_segment_header *ret)
+{
+	struct op_cursor in = op_buffer_cursor(&segment->header);
+	*ret = (struct op_segment_header){ 0 };
+	OP_TRY_ALLOC(op_decode_header(&in, ret));
+	return NULL;
+}
