@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DOP_AGENT_DIR='"$(agentdir)"' \
 	$(POPT_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(LIBARCHIVE_CFLAGS) $(ZSTD_CFLAGS) \
-	$(CMOCKA_CFLAGS)
+	$(GSL_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wundef -Wvla -Wformat-security $(WERROR) $(SANITIZERS)
 

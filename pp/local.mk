@@ -20,6 +20,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/archive/run.c %D%/archive/run.h \
 	%D%/archive/segment_copy.c %D%/archive/segment_copy.h \
 	%D%/archive/segments.c %D%/archive/segments.h \
+	%D%/format/changes.c %D%/format/changes.h \
 	%D%/format/estimates.c %D%/format/estimates.h \
 	%D%/format/folded.c \
 	%D%/format/gmon.c %D%/format/gmon.h \
@@ -36,6 +37,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/jit/jit_code.c %D%/jit/jit_code.h \
 	%D%/profile/breaks.c %D%/profile/breaks.h \
 	%D%/profile/caveats.c %D%/profile/caveats.h \
+	%D%/profile/changes.c %D%/profile/changes.h \
 	%D%/profile/columns.c %D%/profile/columns.h \
 	%D%/profile/comparison.c %D%/profile/comparison.h \
 	%D%/profile/counter.c %D%/profile/counter.h \
@@ -58,10 +60,13 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/report.h \
 	%D%/profile/selection.c %D%/profile/selection.h \
 	%D%/profile/sessions.c %D%/profile/sessions.h \
+	%D%/profile/slices.c %D%/profile/slices.h \
 	%D%/profile/spec.c %D%/profile/spec.h \
 	%D%/profile/spec_sides.c \
 	%D%/profile/stack_filter.c %D%/profile/stack_filter.h \
+	%D%/profile/statistics.c %D%/profile/statistics.h \
 	%D%/profile/symbol_rows.c %D%/profile/symbol_rows.h \
+	%D%/profile/verdict.c %D%/profile/verdict.h \
 	%D%/profile/view_health.c \
 	%D%/profile/view_outline.c \
 	%D%/profile/view_stacks.c \
@@ -113,7 +118,7 @@ bin_opannotate_LDADD = $(pp_libs)
 bin_PROGRAMS += bin/opreport
 bin_opreport_SOURCES = \
 	%D%/opreport.c
-bin_opreport_LDADD = $(pp_libs)
+bin_opreport_LDADD = $(pp_libs) $(GSL_LIBS)
 
 bin_PROGRAMS += bin/oparchive
 bin_oparchive_SOURCES = %D%/oparchive.c
@@ -126,12 +131,14 @@ bin_opgprof_LDADD = $(pp_libs)
 unit_tests += \
 	%D%/jit/jit_code_test \
 	%D%/profile/profile_test \
+	%D%/profile/statistics_test \
 	%D%/symbols/demangle_test \
 	%D%/symbols/disassembler_test \
 	%D%/symbols/objdump_params_test \
 	%D%/symbols/symbol_table_test
 %C%_jit_jit_code_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
 %C%_profile_profile_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
+%C%_profile_statistics_test_LDADD = $(pp_libs) $(GSL_LIBS) $(CMOCKA_LIBS)
 %C%_symbols_demangle_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
 %C%_symbols_disassembler_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)
 %C%_symbols_objdump_params_test_LDADD = $(pp_libs) $(CMOCKA_LIBS)

@@ -3,6 +3,10 @@
 #include "pp/report_run.h"
 
 #define PROGRAM "opreport"
+#define STATUS_SLOWER 2
+#define MOST_SLOWDOWN 100000
+#define LEAST_WORK 1e-9
+#define MOST_WORK 1e18
 
 enum {
 	OPTION_SORT = OP_OWN_OPTIONS,
@@ -10,6 +14,8 @@ enum {
 	OPTION_SEPARATE,
 	OPTION_FORMAT,
 	OPTION_OUTPUT,
+	OPTION_FAIL_ABOVE,
+	OPTION_PER,
 };
 
 static struct op_error *add_sort_keys(struct op_view_options *view, const char *list)
@@ -26,6 +32,26 @@ static struct op_error *add_sort_keys(struct op_view_options *view, const char *
 			view->sort_keys[view->sort_key_count++] = key;
 	}
 	return NULL;
+}
+
+static struct op_error *parse_work(const char *list, double work[OP_SIDES])
+{
+	OP_SCOPED(op_strings) words = { 0 };
+	OP_TRY_ALLOC(op_strings_split(&words, list));
+	bool is_valid = words.list.count == OP_SIDES;
+	for (size_t side = 0; is_valid && side < OP_SIDES; side++) {
+		const char *word = words.list.items[side];
+		char *end;
+		work[side] = strtod(word, &end);
+		// 1,000 is more likely to be a thousand than to be 1 and 0.
+		is_valid = !*end && work[side] >= LEAST_WORK && work[side] <= MOST_WORK &&
+			   (word[0] != '0' || word[1] == '.');
+	}
+	return is_valid ? NULL :
+			  op_error_advise(op_error_new(EINVAL, "--per cannot be \"%s\"", list),
+					  "Give the units of work of the first profile and of the "
+					  "second: two numbers above 0, with no "
+					  "separators of thousands, as in --per=12000,15500.");
 }
 
 static struct op_error *take_option(void *context, const struct poptOption *option,
@@ -47,6 +73,13 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 		return op_set_string(&options->format, value) ? NULL : &op_out_of_memory;
 	case OPTION_OUTPUT:
 		return op_set_string(&options->output, value) ? NULL : &op_out_of_memory;
+	case OPTION_FAIL_ABOVE:
+		options->shared.seconds = options->view.checks_slowdown = true;
+		return op_parse_percent("--fail-above", value, MOST_SLOWDOWN,
+					&options->view.fail_above);
+	case OPTION_PER:
+		options->shared.seconds = true;
+		return parse_work(value, options->view.work);
 	default:
 		return op_take_shared_option(&options->shared, option->val, value);
 	}
@@ -71,6 +104,11 @@ int main(int argc, const char **argv)
 		OP_FLAG_OPTION("health", 0, &options.health,
 			       "samples taken, lost, cut and unnamed"),
 		OP_SECONDS_OPTION,
+		OP_VALUE_OPTION("fail-above", 0, OPTION_FAIL_ABOVE,
+				"of two profiles: exit with 2 on a slowdown above this share",
+				"PERCENT"),
+		OP_VALUE_OPTION("per", 0, OPTION_PER,
+				"of two profiles: divide each by its units of work", "N1,N2"),
 		OP_FLAG_OPTION("debug-info", 'g', &view->locations, "show files and lines"),
 		OP_FLAG_OPTION("show-address", 'w', &view->addresses, "show addresses"),
 		OP_FLAG_OPTION("accumulated", 'a', &view->accumulated, "show running totals"),
@@ -109,9 +147,11 @@ int main(int argc, const char **argv)
 				  .context = &options,
 				  .slips = slips };
 	struct op_notices notices = op_cli_notices(NULL);
+	bool has_failed = false;
 	struct op_error *err = op_cli_parse(&cli, argc, argv);
 	if (!err && !cli.answered)
 		err = op_report_run(&options, op_buffer_text(&cli.command_line), &cli.operands,
-				    &notices, stdout);
-	return op_report_tool_finish(PROGRAM, err);
+				    &notices, stdout, &has_failed);
+	int status = op_report_tool_finish(PROGRAM, err);
+	return !status && has_failed ? STATUS_SLOWER : status;
 }

@@ -13,14 +13,14 @@ void op_shared_options_release(struct op_shared_options *options)
 	op_strings_release(&options->merges);
 }
 
-static struct op_error *parse_threshold(const char *text, double *ret)
+struct op_error *op_parse_percent(const char *what, const char *text, double most, double *ret)
 {
 	char *end;
 	*ret = strtod(text, &end);
-	if (end != text && !end[strspn(end, "% \r")] && *ret >= 0 && *ret <= 100)
+	if (end != text && !end[strspn(end, "% \r")] && *ret >= 0 && *ret <= most)
 		return NULL;
-	return op_error_advise(op_error_new(EINVAL, "the threshold cannot be \"%s\"", text),
-			       "Give a percentage from 0 to 100, as in 0.5.");
+	return op_error_advise(op_error_new(EINVAL, "%s cannot be \"%s\"", what, text),
+			       "Give a percentage from 0 to %g, as in 0.5.", most);
 }
 
 static struct op_error *add_merges(const char *list, unsigned int *merge)
@@ -91,7 +91,7 @@ struct op_error *op_take_shared_option(struct op_shared_options *options,
 		options->exclude_dependent = true;
 		return NULL;
 	case OP_OPTION_THRESHOLD:
-		return parse_threshold(value, &options->threshold);
+		return op_parse_percent("the threshold", value, 100, &options->threshold);
 	case OP_OPTION_SECONDS:
 		options->seconds = true;
 		return NULL;

@@ -78,5 +78,7 @@ enum op_shared_option {
 void op_shared_options_release(struct op_shared_options *options);
 struct op_error *op_take_shared_option(struct op_shared_options *options,
 				       enum op_shared_option which, const char *value);
+/** With or without a percent sign. An error calls it `what`. */
+struct op_error *op_parse_percent(const char *what, const char *text, double most, double *ret);
 /** As op_cli_finish(), with the prefix that the original gives each kind of error. */
 int op_report_tool_finish(const char *program, struct op_error *err);

@@ -1,5 +1,7 @@
 #include "pp/report_plan.h"
 
+#include "pp/profile/slices.h"
+
 static const struct op_view_ops *const views[] = {
 	[OP_VIEW_SUMMARY] = &op_summary_view, [OP_VIEW_SYMBOLS] = &op_symbols_view,
 	[OP_VIEW_TREE] = &op_tree_view,	      [OP_VIEW_OUTLINE] = &op_outline_view,
@@ -30,6 +32,7 @@ enum feature {
 	DIFFERENTIAL,
 	MERGE_LIB,
 	EXCLUDE_DEPENDENT,
+	SECONDS,
 	FEATURES,
 };
 
@@ -50,6 +53,7 @@ static const char *const feature_names[FEATURES] = {
 	[DIFFERENTIAL] = "a differential spec",
 	[MERGE_LIB] = "--merge=lib",
 	[EXCLUDE_DEPENDENT] = "--exclude-dependent",
+	[SECONDS] = "--seconds",
 };
 
 #define BIT(feature) (1U << (feature))
@@ -64,6 +68,7 @@ static const unsigned int conflicts[FEATURES] = {
 	[DIFFERENTIAL] =
 		BIT(DETAILS) | BIT(TREE) | BIT(OWNERS) | BIT(HEALTH) | BIT(XML) | BIT(STACKS),
 	[MERGE_LIB] = BIT(EXCLUDE_DEPENDENT),
+	[SECONDS] = BIT(HEALTH),
 };
 
 static struct op_error *refuse_together(enum feature a, enum feature b)
@@ -151,7 +156,9 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 							   plan->ops->image_rule,
 			   .split = options->owners ? OP_SPLIT_NOTHING : plan->ops->split,
 			   .has_separation = options->has_separation,
-			   .separation = options->separation },
+			   .separation = options->separation,
+			   .parts = is_differential && options->shared.seconds ? OP_TIME_SLICES :
+										 0 },
 		.naming = { .inlining = options->inline_frames ? OP_INLINED_AS_FRAMES :
 								 OP_INLINED_IN_PLACE,
 			    .joins_clones = is_differential,
@@ -193,8 +200,15 @@ struct op_error *op_plan_report(const struct op_report_options *options, bool is
 		[DIFFERENTIAL] = is_differential,
 		[MERGE_LIB] = shared->merge & OP_MERGE_LIB,
 		[EXCLUDE_DEPENDENT] = shared->exclude_dependent,
+		[SECONDS] = shared->seconds,
 	};
 	OP_TRY(check_features(used));
+	if (!is_differential &&
+	    (options->view.checks_slowdown || options->view.work[OP_BEFORE] > 0))
+		return op_error_advise(
+			op_error_new(EINVAL, "%s compares two profiles, and there is only one",
+				     options->view.checks_slowdown ? "--fail-above" : "--per"),
+			"Give two specs in braces, as in: { session:previous } { }");
 	ret->view = ret->writer->only_view ? ret->writer->only_view : choose_view(options, used);
 	ret->ops = views[ret->view];
 	settle_view_options(options, notices, ret);

@@ -1,6 +1,7 @@
 #include "pp/report_run.h"
 
 #include "libutil/file.h"
+#include "pp/profile/slices.h"
 
 #define NOTABLE_PERCENT 10
 
@@ -40,6 +41,13 @@ static struct op_error *open_side(struct side *side, const struct op_report_opti
 					      .names = &subject->names,
 					      .owners = &side->owners };
 	return op_owners_init(&side->owners, &subject->profile, options->owners);
+}
+
+static struct op_error *slice_sides(struct op_profile *first, struct op_profile *second)
+{
+	bool by_run = op_profile_is_of_runs(first) && op_profile_is_of_runs(second);
+	OP_TRY(op_profile_slice(first, by_run));
+	return op_profile_slice(second, by_run);
 }
 
 static bool may_have_debug_data(const struct op_profile_image *image)
@@ -124,7 +132,7 @@ static struct op_error *write_to_file(const struct op_writer_ops *writer,
 
 struct op_error *op_report_run(const struct op_report_options *options, const char *command_line,
 			       const struct op_strings *words, const struct op_notices *notices,
-			       FILE *out)
+			       FILE *out, bool *has_failed)
 {
 	struct op_report_plan plan;
 	bool is_differential = op_spec_is_differential(words);
@@ -137,6 +145,8 @@ struct op_error *op_report_run(const struct op_report_options *options, const ch
 	}
 	OP_TRY(open_side(&side, options, &plan, is_differential ? &side.words : words, notices));
 	side.input.baseline = is_differential ? &baseline.input : NULL;
+	if (is_differential && options->shared.seconds)
+		OP_TRY(slice_sides(&baseline.subject.profile, &side.subject.profile));
 
 	OP_SCOPED(op_report) report = { .view = plan.view,
 					.profile = side.input.profile,
@@ -144,6 +154,7 @@ struct op_error *op_report_run(const struct op_report_options *options, const ch
 					.command_line = command_line };
 	OP_TRY_ALLOC(add_settings(&report, options, words));
 	OP_TRY(plan.ops->build(&side.input, &report));
+	*has_failed = report.has_failed;
 	if (options->inline_frames && is_differential)
 		OP_TRY(warn_of_unseen_inlining(&baseline.input));
 	if (options->inline_frames)

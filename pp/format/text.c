@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "libutil/printable.h"
-#include "pp/format/estimates.h"
+#include "pp/format/changes.h"
 #include "pp/format/header.h"
 #include "pp/format/writer.h"
 #include "pp/profile/columns.h"
@@ -104,6 +104,18 @@ static void put_estimate_heading(const char *prefix, const struct op_profile_eve
 	pad(out, used + put(out, op_estimate_heading(event)), ESTIMATE_WIDTH + used);
 }
 
+static size_t width_of_field(const struct op_report *report, size_t column,
+			     enum op_change_field field)
+{
+	const struct op_change *total = &report->changes.columns.items[column].total;
+	size_t widest =
+		strlen(op_format_change_field(report, column, total,
+					      total->before > total->after ? OP_FIELD_BEFORE :
+									     OP_FIELD_AFTER)
+			       .text);
+	return field == OP_FIELD_VERDICT ? NUMBER_WIDTH : OP_MAX(widest + 3, NUMBER_WIDTH);
+}
+
 static void write_table_heading(const struct op_report *report, FILE *out)
 {
 	bool shows_estimates = report->profile->query.estimates && !report->shows_change;
@@ -119,6 +131,9 @@ static void write_table_heading(const struct op_report *report, FILE *out)
 			put_cell(out, "cum. %", RUNNING_PERCENT_WIDTH);
 		if (report->shows_change)
 			put_cell(out, "diff %", CHANGE_WIDTH);
+		for (enum op_change_field field = 0; report->baseline && field < OP_CHANGE_FIELDS;
+		     field++)
+			put_cell(out, op_change_heading(field), width_of_field(report, i, field));
 		if (shows_estimates) {
 			put_estimate_heading("", event, out);
 			put_cell(out, "+/-", ESTIMATE_WIDTH);
@@ -190,6 +205,9 @@ static void add_column(const struct op_report *report, size_t column, const stru
 			 cell->presence ? "+++" :
 					  op_format_change(cell->change).text,
 			 CHANGE_WIDTH);
+	for (enum op_change_field field = 0; report->baseline && field < OP_CHANGE_FIELDS; field++)
+		add_text(line, op_format_change_field(report, column, &cell->estimated, field).text,
+			 width_of_field(report, column, field));
 	if (shows_estimates) {
 		add_estimate(line, "", event, cell->share.estimate.value);
 		add_estimate(line, "", event, cell->share.estimate.margin);
@@ -277,7 +295,9 @@ static void write_text(const struct op_report *report, FILE *out)
 {
 	if (report->has_header)
 		op_write_header(report->profile, "", out);
-	if (report->has_header && report->profile->query.estimates)
+	if (report->has_header && report->baseline)
+		op_write_changes(report, out);
+	else if (report->has_header && report->profile->query.estimates)
 		op_write_measures(report->profile, "", out);
 	if (report->view == OP_VIEW_SUMMARY)
 		write_summary(report, out);

@@ -31,6 +31,29 @@ static void comparison_release(struct comparison *comparison)
 	op_u32s_release(&comparison->presence);
 }
 
+// Their counts may differ, as each sample is weighed.
+static struct op_error *check_measures(const struct op_profile_event *first,
+				       const struct op_profile_event *second)
+{
+	if (first->event.kernel != second->event.kernel || first->event.user != second->event.user)
+		return op_error_advise(op_error_new(EINVAL,
+						    "%s saw time in %s in only one of the "
+						    "profiles, so their totals cannot be compared",
+						    first->event.name,
+						    first->event.kernel != second->event.kernel ?
+							    "the kernel" :
+							    "user mode"),
+				       "Record both with the same event, as the same user.");
+	if (first->measure.is_time != second->measure.is_time)
+		return op_error_advise(
+			op_error_new(
+				EINVAL,
+				"only one of the profiles tells how long the cycles of %s took",
+				first->event.name),
+			"Record both in the same way, or leave out --seconds.");
+	return NULL;
+}
+
 static struct op_error *check_columns(const struct op_profile *first,
 				      const struct op_profile *second)
 {
@@ -44,8 +67,12 @@ static struct op_error *check_columns(const struct op_profile *first,
 	for (size_t column = 0; column < first->columns.count; column++) {
 		const struct op_event *a = &op_column_event(first, column)->event,
 				      *b = &op_column_event(second, column)->event;
-		if (strcmp(a->name, b->name) == 0 && a->unit_mask == b->unit_mask &&
-		    (a->count == b->count || a->count_is_default || b->count_is_default))
+		bool is_alike = strcmp(a->name, b->name) == 0 && a->unit_mask == b->unit_mask;
+		if (is_alike && first->query.estimates)
+			OP_TRY(check_measures(op_column_event(first, column),
+					      op_column_event(second, column)));
+		if (is_alike && (a->count == b->count || a->count_is_default ||
+				 b->count_is_default || first->query.estimates))
 			continue;
 		return op_error_advise(op_error_new(EINVAL,
 						    "the first profile counts %s:%" PRIu64

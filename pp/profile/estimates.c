@@ -112,8 +112,6 @@ static void add_to_measure(struct op_measure *measure, const struct reckoning *o
 	const struct op_stretch *stretch = of->stretch;
 	double weight = (double)of->yield->recorded.weight, plain = weight * of->per_event,
 	       sampled = weight * scale_of(of);
-	if (!weight && !of->yield->time.enabled)
-		return;
 	measure->runs += stretch->is_run;
 	measure->samples += of->yield->recorded.count;
 	measure->idle += of->event->kind == OP_EVENT_TIMER ? stretch->tallies[OP_SKIPPED_IDLE] : 0;
@@ -152,6 +150,9 @@ static struct op_error *measure_event(struct op_profile *profile, size_t index, 
 	OP_VECTOR_FOR_EACH(stretch, &profile->recordings.stretches) {
 		struct reckoning of = reckon(each, stretch, &stretch->yields.items[index]);
 		*scales++ = scale_of(&of);
+		if (!of.yield->recorded.count && !of.yield->time.enabled)
+			continue;
+		stretch->is_measured = true;
 		add_to_measure(&each->measure, &of);
 	}
 	if (each->event.count || !each->measure.samples)

@@ -67,6 +67,15 @@ static inline const uint64_t *op_first_counts(const struct op_graph *graph, cons
 	return counts + op_row_width(graph->input->profile);
 }
 
+/** Whether the symbol gets a row of its own, threshold aside. */
+static inline bool op_graph_lists(const struct op_graph *graph, uint32_t index)
+{
+	const struct op_graph_symbol *symbol = &graph->symbols.items[index];
+	// Of code that is not selected, only a part of the total has been seen.
+	return symbol->verdict == OP_KEPT &&
+	       (symbol->is_selected || !graph->input->options->inclusive);
+}
+
 /** What a symbol is ranked by. */
 static inline uint64_t *op_graph_counts(const struct op_graph *graph, uint32_t symbol)
 {

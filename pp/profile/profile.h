@@ -10,6 +10,7 @@
 
 #define OP_BPF_IMAGE "[bpf]"
 #define OP_JIT_IMAGE "[jit]"
+#define OP_MOST_SLICES 50
 
 /** Where an image's offsets come from, which decides how far its files can be trusted. */
 enum op_origin {
@@ -213,7 +214,11 @@ struct op_profile {
 	struct op_columns columns;
 	enum op_axis axis;
 	uint32_t sole_application; // Its build plus one, if no other has samples but interrupts.
-	uint32_t slices; // In a comparison of estimates: the runs or times that are kept apart.
+
+	// Filled by op_profile_slice(), for a comparison of estimates.
+	uint32_t slices;
+	bool slices_are_runs;
+	double exposures[OP_MOST_SLICES]; // Of each: its runs, or its seconds.
 
 	struct op_strings strings;
 	struct op_name_map image_ids, build_ids;

@@ -94,10 +94,7 @@ struct op_error *op_rank_symbols(struct op_graph *graph, struct op_ranking *rank
 {
 	OP_TRY(op_describe_for_sorting(graph));
 	for (uint32_t index = 0; index < graph->symbols.count; index++) {
-		const struct op_graph_symbol *symbol = &graph->symbols.items[index];
-		// Of code that is not selected, only a part of the total has been seen.
-		if (symbol->verdict == OP_KEPT &&
-		    (symbol->is_selected || !graph->input->options->inclusive))
+		if (op_graph_lists(graph, index))
 			OP_TRY_ALLOC(op_ranking_push(
 				ranking,
 				(struct op_ranked){ .symbol = index,

@@ -16,6 +16,7 @@ struct op_stretch {
 	uint64_t phase; // A step starts where this, added to the time, gives a multiple of that.
 	enum op_scope scope;
 	bool is_run;	  // Of a command that it profiled, or that --repeat ran.
+	bool is_measured; // It has an event that is selected. Set along with the estimates.
 	uint64_t samples; // Recorded, of any event.
 	uint64_t tallies[OP_TALLIES];
 	struct op_cpu_use cpu_use;

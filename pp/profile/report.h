@@ -27,6 +27,38 @@ enum op_presence {
 	OP_ONLY_IN_SECOND,
 };
 
+enum op_side {
+	OP_BEFORE,
+	OP_AFTER,
+	OP_SIDES,
+};
+
+/** In seconds or events, for each run, second recorded or unit of work. */
+struct op_change {
+	double before, after;
+	double margin;	// Of their difference. It is infinite if nothing is known of the noise.
+	double visible; // The least true change that would be significant 9 times in 10.
+	bool is_significant;
+};
+
+struct op_column_change {
+	struct op_change total;
+	double grain;		 // What one sample adds to it.
+	double exposure_needed;	 // On each side, to see the change sought; 0 if there is enough.
+	uint64_t tested_samples; // Of both sides, in all rows.
+};
+OP_DEFINE_VECTOR(op_column_changes, struct op_column_change)
+
+/** A comparison of estimates, as a whole. */
+struct op_changes {
+	bool by_run, knows_spread;
+	double exposure[OP_SIDES]; // The runs or the seconds recorded.
+	double work[OP_SIDES];	   // As --per has it; or 0.
+	double percent_sought;
+	size_t functions;
+	struct op_column_changes columns;
+};
+
 /** What one row has in one column. */
 struct op_cell {
 	struct op_share share;
@@ -34,6 +66,7 @@ struct op_cell {
 	struct op_share self;	 // Where `share` includes callees.
 	enum op_presence presence;
 	double change; // Of its share of all samples, in percent of the first profile's.
+	struct op_change estimated; // In a comparison of estimates.
 };
 OP_DEFINE_VECTOR(op_cells, struct op_cell)
 
@@ -102,6 +135,9 @@ OP_DEFINE_VECTOR(op_setting_texts, struct op_setting_text)
 struct op_report {
 	enum op_view view;
 	const struct op_profile *profile;
+	const struct op_profile *baseline; // Only in a comparison of estimates.
+	struct op_changes changes;
+	bool has_failed; // The check that --fail-above asks for.
 	bool has_header;
 	const char *command_line;
 	struct op_setting_texts settings;
@@ -137,6 +173,7 @@ static inline struct op_share op_share_of(uint64_t part, uint64_t whole)
 static inline void op_report_release(struct op_report *report)
 {
 	op_setting_texts_release(&report->settings);
+	op_column_changes_release(&report->changes.columns);
 	op_rows_release(&report->rows);
 	op_cells_release(&report->cells);
 	op_listing_release(&report->listed);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "pp/profile/changes.h"
+
 static void release_all(struct op_rankings *rankings)
 {
 	OP_VECTOR_FOR_EACH(ranking, rankings)
@@ -148,9 +150,25 @@ static struct op_cell cell_of(const struct op_graph *graph, const uint64_t *coun
 	return cell;
 }
 
-static bool reaches_threshold(const struct op_graph *graph, const uint64_t *counts,
+static bool change_reaches_threshold(const struct op_symbol_rows *rows, const uint64_t *counts)
+{
+	const struct op_column_changes *columns = &rows->report->changes.columns;
+	for (size_t column = 0; column < columns->count; column++) {
+		struct op_change change = op_change_of(rows->graph, rows->report, counts, column);
+		if (100 * fabs(change.after - change.before) >=
+		    rows->graph->input->options->threshold * columns->items[column].total.before)
+			return true;
+	}
+	return false;
+}
+
+static bool reaches_threshold(const struct op_symbol_rows *rows, const uint64_t *counts,
 			      const struct op_u64s *totals)
 {
+	const struct op_graph *graph = rows->graph;
+	if (rows->report->baseline)
+		return graph->input->options->threshold <= 0 ||
+		       change_reaches_threshold(rows, counts);
 	for (size_t column = 0; column < graph->input->profile->columns.count; column++) {
 		struct op_cell cell = cell_of(graph, counts, totals, column);
 		if (cell.presence ||
@@ -175,6 +193,8 @@ static struct op_error *add_row(struct op_symbol_rows *rows, const struct op_ran
 		cell.running = op_share_in(profile, peers.running->items, peers.totals, column);
 		cell.self = op_share_in(profile, op_counter_row(&graph->own, ranked->symbol),
 					peers.totals, column);
+		if (rows->report->baseline)
+			cell.estimated = op_change_of(graph, rows->report, ranked->counts, column);
 		OP_TRY_ALLOC(op_cells_push(&rows->report->cells, cell));
 	}
 	OP_TRY_ALLOC(op_rows_push(&rows->report->rows, row));
@@ -194,7 +214,7 @@ static struct op_error *add_nested(struct op_symbol_rows *rows, const struct op_
 	for (size_t i = 0; i < nested->count; i++) {
 		const struct op_ranked *ranked =
 			&nested->items[backwards ? nested->count - 1 - i : i];
-		if (ranked->role >= OP_ROW_SELF || reaches_threshold(graph, ranked->counts, &sum))
+		if (ranked->role >= OP_ROW_SELF || reaches_threshold(rows, ranked->counts, &sum))
 			OP_TRY(add_row(rows, ranked, peers));
 	}
 	return NULL;
@@ -213,7 +233,7 @@ struct op_error *op_add_symbol_rows(struct op_symbol_rows *rows, const struct op
 	struct op_ranking *callers = &rows->callers.items[symbol->symbol],
 			  *callees = &rows->callees.items[symbol->symbol],
 			  *details = &rows->details.items[symbol->symbol];
-	if (!reaches_threshold(graph, symbol->counts, &graph->totals))
+	if (!reaches_threshold(rows, symbol->counts, &graph->totals))
 		return NULL;
 	struct op_ranked self = { .symbol = symbol->symbol,
 				  .role = OP_ROW_SELF,

@@ -22,6 +22,9 @@ struct op_view_options {
 	size_t sort_key_count;
 	int reverse, long_names, locations, addresses, accumulated, global_percent;
 	int details, arcs, inclusive;
+	bool checks_slowdown;
+	double fail_above;     // In percent of the first profile's total.
+	double work[OP_SIDES]; // 0 unless given.
 };
 
 struct op_view_input {
