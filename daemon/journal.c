@@ -105,6 +105,7 @@ static bool index_of_task(struct op_journal *journal, const struct op_task *task
 		.parent_pid = process->parent_pid,
 		.uid = process->uid,
 		.start_time = task->start_time,
+		.run = journal->options.recording->run,
 		.name = task->name,
 		.cgroup = process->cgroup,
 	};

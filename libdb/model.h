@@ -209,6 +209,7 @@ struct op_recording {
 	bool by_nmi;
 	enum op_scope scope;
 	uint32_t separation, callers, stack_bytes;
+	uint32_t run; // Of --repeat, from 1; or 0. It is stored with each task.
 };
 
 struct op_segment_header {

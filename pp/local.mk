@@ -60,7 +60,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/report.h \
 	%D%/profile/selection.c %D%/profile/selection.h \
 	%D%/profile/sessions.c %D%/profile/sessions.h \
-	%D%/profile/slices.c %D%/profile/slices.h \
+	%D%/profile/batches.c %D%/profile/batches.h \
 	%D%/profile/spec.c %D%/profile/spec.h \
 	%D%/profile/spec_sides.c \
 	%D%/profile/stack_filter.c %D%/profile/stack_filter.h \

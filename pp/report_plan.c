@@ -1,6 +1,6 @@
 #include "pp/report_plan.h"
 
-#include "pp/profile/slices.h"
+#include "pp/profile/batches.h"
 
 static const struct op_view_ops *const views[] = {
 	[OP_VIEW_SUMMARY] = &op_summary_view, [OP_VIEW_SYMBOLS] = &op_symbols_view,
@@ -157,7 +157,7 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 			   .split = options->owners ? OP_SPLIT_NOTHING : plan->ops->split,
 			   .has_separation = options->has_separation,
 			   .separation = options->separation,
-			   .parts = is_differential && options->shared.seconds ? OP_TIME_SLICES :
+			   .parts = is_differential && options->shared.seconds ? OP_TIME_BATCHES :
 										 0 },
 		.naming = { .inlining = options->inline_frames ? OP_INLINED_AS_FRAMES :
 								 OP_INLINED_IN_PLACE,

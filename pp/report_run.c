@@ -1,7 +1,7 @@
 #include "pp/report_run.h"
 
 #include "libutil/file.h"
-#include "pp/profile/slices.h"
+#include "pp/profile/batches.h"
 
 #define NOTABLE_PERCENT 10
 
@@ -43,11 +43,11 @@ static struct op_error *open_side(struct side *side, const struct op_report_opti
 	return op_owners_init(&side->owners, &subject->profile, options->owners);
 }
 
-static struct op_error *slice_sides(struct op_profile *first, struct op_profile *second)
+static struct op_error *batch_sides(struct op_profile *first, struct op_profile *second)
 {
 	bool by_run = op_profile_is_of_runs(first) && op_profile_is_of_runs(second);
-	OP_TRY(op_profile_slice(first, by_run));
-	return op_profile_slice(second, by_run);
+	OP_TRY(op_profile_batch(first, by_run));
+	return op_profile_batch(second, by_run);
 }
 
 static bool may_have_debug_data(const struct op_profile_image *image)
@@ -146,7 +146,7 @@ struct op_error *op_report_run(const struct op_report_options *options, const ch
 	OP_TRY(open_side(&side, options, &plan, is_differential ? &side.words : words, notices));
 	side.input.baseline = is_differential ? &baseline.input : NULL;
 	if (is_differential && options->shared.seconds)
-		OP_TRY(slice_sides(&baseline.subject.profile, &side.subject.profile));
+		OP_TRY(batch_sides(&baseline.subject.profile, &side.subject.profile));
 
 	OP_SCOPED(op_report) report = { .view = plan.view,
 					.profile = side.input.profile,

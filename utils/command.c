@@ -1,15 +1,34 @@
 #include "utils/command.h"
 
-#include <signal.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "libutil/file.h"
+#include "libutil/signals.h"
 
 #define STATUS_NOT_FOUND 127
 #define STATUS_NOT_RUNNABLE 126
 #define STATUS_SIGNALLED 128
+
+struct op_inheritance op_inheritance_now(void)
+{
+	struct op_inheritance now;
+	sigprocmask(SIG_BLOCK, NULL, &now.blocked);
+	sigemptyset(&now.ignored);
+	for (int number = 1; number < SIGRTMIN; number++)
+		if (op_signal_is_ignored(number))
+			sigaddset(&now.ignored, number);
+	getrlimit(RLIMIT_NOFILE, &now.descriptors);
+	return now;
+}
+
+static void inherit(const struct op_inheritance *inheritance)
+{
+	for (int number = 1; number < SIGRTMIN; number++)
+		signal(number, sigismember(&inheritance->ignored, number) == 1 ? SIG_IGN : SIG_DFL);
+	sigprocmask(SIG_SETMASK, &inheritance->blocked, NULL);
+	setrlimit(RLIMIT_NOFILE, &inheritance->descriptors);
+}
 
 static _Noreturn void wait_and_exec(int channel, char *const *argv)
 {
@@ -22,7 +41,8 @@ static _Noreturn void wait_and_exec(int channel, char *const *argv)
 	_exit(code == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE);
 }
 
-struct op_error *op_command_fork(struct op_command *command, const struct op_strings *words)
+struct op_error *op_command_fork(struct op_command *command, const struct op_strings *words,
+				 const struct op_inheritance *inheritance)
 {
 	OP_AUTO_FREE char **argv = calloc(words->list.count + 1, sizeof(*argv));
 	OP_TRY_ALLOC(argv);
@@ -39,6 +59,8 @@ struct op_error *op_command_fork(struct op_command *command, const struct op_str
 				       "Raise the limit that `ulimit -u` shows.");
 	if (!pid) {
 		close(ours);
+		if (inheritance)
+			inherit(inheritance);
 		wait_and_exec(theirs, argv);
 	}
 	// If our caller ignores SIGCHLD, the kernel would throw the command's status away.

@@ -2,7 +2,8 @@
 // early, it has the signals, limits and descriptors that it would have had without us.
 #pragma once
 
-#include <sys/types.h>
+#include <signal.h>
+#include <sys/resource.h>
 
 #include "libdb/model.h"
 #include "libutil/text.h"
@@ -17,7 +18,17 @@ struct op_command {
 	struct op_cpu_use cpu_use;
 };
 
-struct op_error *op_command_fork(struct op_command *command, const struct op_strings *words);
+/** What a recording changes in our own process, and a command that is forked later would get. */
+struct op_inheritance {
+	sigset_t blocked, ignored;
+	struct rlimit descriptors;
+};
+
+struct op_inheritance op_inheritance_now(void);
+
+/** With no `inheritance`, it gets ours. */
+struct op_error *op_command_fork(struct op_command *command, const struct op_strings *words,
+				 const struct op_inheritance *inheritance);
 /** Ends and reaps a command that was never released. */
 void op_command_release(struct op_command *command);
 

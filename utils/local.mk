@@ -36,6 +36,7 @@ bin_opcontrol_LDADD = %D%/libcontrol.a %D%/liblisting.a $(daemon_libs)
 bin_PROGRAMS += bin/operf
 bin_operf_SOURCES = \
 	%D%/operf.c \
+	%D%/operf_repeat.c %D%/operf_repeat.h \
 	%D%/operf_run.c %D%/operf_run.h
 bin_operf_LDADD = %D%/libcommand.a $(daemon_libs)
 

@@ -1,16 +1,18 @@
 // operf: profiles a command, running processes or the whole system, with no daemon.
 #include "daemon/trace.h"
 #include "libutil/cli.h"
-#include "utils/operf_run.h"
+#include "utils/operf_repeat.h"
 
 #define PROGRAM "operf"
 #define STATUS_RECORDING_FAILED 2
+#define MOST_RUNS 10000
 
 enum {
 	OPTION_CALLGRAPH = OP_SETTING_END,
 	OPTION_PID,
 	OPTION_SYSTEM_WIDE,
 	OPTION_APPEND,
+	OPTION_REPEAT,
 	OPTION_SEPARATE_THREAD,
 	OPTION_SEPARATE_CPU,
 	OPTION_LAZY,
@@ -30,6 +32,8 @@ static const struct poptOption options[] = {
 	{ "session-dir", 'd', POPT_ARG_STRING, NULL, OP_SET_SESSION_DIR,
 	  "where samples go, in place of ./oprofile_data", "DIR" },
 	{ "append", 'a', POPT_ARG_NONE, NULL, OPTION_APPEND, "add to the current session", NULL },
+	{ "repeat", 0, POPT_ARG_STRING, NULL, OPTION_REPEAT,
+	  "run the command N times, for a comparison", "N" },
 	{ "vmlinux", 'k', POPT_ARG_STRING, NULL, OP_SET_VMLINUX, "the uncompressed kernel",
 	  "FILE" },
 	{ "separate-thread", 't', POPT_ARG_NONE, NULL, OPTION_SEPARATE_THREAD,
@@ -76,6 +80,14 @@ static struct op_error *add_pids(struct op_target *target, const char *list)
 	return set_scope(target, OP_SCOPE_PROCESSES);
 }
 
+static struct op_error *set_runs(struct op_run_request *request, const char *text)
+{
+	uint64_t runs;
+	OP_TRY(op_parse_number("the number of runs", text, 1, MOST_RUNS, &runs));
+	request->runs = runs;
+	return NULL;
+}
+
 static struct op_error *take_option(void *context, const struct poptOption *option,
 				    const char *value)
 {
@@ -95,6 +107,8 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 	case OPTION_APPEND:
 		request->append = true;
 		return NULL;
+	case OPTION_REPEAT:
+		return set_runs(request, value);
 	case OPTION_SEPARATE_THREAD:
 		request->settings.separation |= OP_SEPARATE_THREAD;
 		return NULL;
@@ -112,6 +126,8 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 
 static void announce_start(const struct op_run_request *request)
 {
+	if (request->run > 1)
+		return;
 	if (request->target.scope != OP_SCOPE_COMMAND) {
 		printf(PROGRAM ": to stop profiling, press Ctrl-C or run: kill -SIGINT %d\n",
 		       getpid());
@@ -128,7 +144,7 @@ static int run(struct op_run_request *request)
 		op_notify(request->notices,
 			  "warning: --stack-bytes does nothing without --callgraph");
 	struct op_run_outcome outcome;
-	struct op_error *err = op_run(request, &outcome);
+	struct op_error *err = (request->runs ? op_run_repeatedly : op_run)(request, &outcome);
 	if (outcome.has_started && outcome.ending.killed_by)
 		fprintf(stderr, "profiled app was killed by signal %d (%s)\n",
 			outcome.ending.killed_by, strsignal(outcome.ending.killed_by));
@@ -172,5 +188,8 @@ int main(int argc, const char **argv)
 		err = op_error_advise(op_error_new(EINVAL, "there is nothing to profile"),
 				      "Give a command, --pid or --system-wide, as in: operf "
 				      "--callgraph ./program");
+	if (!err && !cli.answered && request.runs && !cli.operands.list.count)
+		err = op_error_advise(op_error_new(EINVAL, "there is no command to repeat"),
+				      "Give one, such as a load test or `sleep 10`.");
 	return err || cli.answered ? op_cli_finish(PROGRAM, err) : run(&request);
 }

@@ -22,7 +22,10 @@ static struct op_error *start_recorder(const struct op_run_request *request,
 {
 	const struct op_settings *settings = &request->settings;
 	OP_AUTO(op_source) *source = NULL;
-	OP_TRY(op_source_open(settings, &request->target, request->notices, &source));
+	// Each run of --repeat would say the same.
+	OP_TRY(op_source_open(settings, &request->target,
+			      request->run > 1 ? NULL : request->notices, &source));
+	source->recording.run = request->run;
 	struct op_access access = op_access_for_user(request->target.scope == OP_SCOPE_SYSTEM);
 	OP_TRY(op_session_dir_open(settings->session_dir ? settings->session_dir :
 							   OP_LOCAL_SESSION_DIR,
@@ -123,14 +126,17 @@ struct op_error *op_run(struct op_run_request *request, struct op_run_outcome *o
 	OP_TRY(check_paths(&request->settings));
 	OP_SCOPED(op_command) command = { 0 };
 	if (request->command->list.count)
-		OP_TRY(op_command_fork(&command, request->command));
-	if (request->target.scope == OP_SCOPE_COMMAND)
-		OP_TRY_ALLOC(op_u32s_push(&request->target.pids, command.pid));
+		OP_TRY(op_command_fork(&command, request->command, request->inheritance));
+	if (request->target.scope == OP_SCOPE_COMMAND) {
+		OP_TRY_ALLOC(op_u32s_extend(&request->target.pids, 1));
+		request->target.pids.items[0] = command.pid;
+	}
 	op_allow_all_descriptors(); // --pid needs some for each thread on each CPU.
 	OP_SCOPED(op_supervisor) supervisor;
 	OP_TRY(op_supervisor_open(&supervisor, request->target.scope, &command));
 
 	struct op_error *err = launch_and_record(request, &supervisor, outcome);
 	outcome->ending = op_supervisor_finish(&supervisor);
+	outcome->was_interrupted = supervisor.was_asked_to_end || supervisor.was_cut_short;
 	return err;
 }

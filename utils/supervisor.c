@@ -66,6 +66,10 @@ static bool take_signals(struct op_supervisor *supervisor)
 	bool must_end = false;
 	struct signalfd_siginfo info;
 	while (read(supervisor->signals, &info, sizeof(info)) == sizeof(info)) {
+		supervisor->was_asked_to_end |=
+			info.ssi_signo != SIGCHLD && info.ssi_signo != SIGUSR1 &&
+			info.ssi_signo != SIGUSR2 &&
+			(!info.ssi_pid || (pid_t)info.ssi_pid != supervisor->command->pid);
 		if (info.ssi_signo != SIGCHLD && supervisor->scope == OP_SCOPE_COMMAND)
 			pass_to_command(supervisor, &info);
 		else if (info.ssi_signo != SIGCHLD)

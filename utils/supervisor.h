@@ -10,8 +10,9 @@ struct op_supervisor {
 	int signals;
 	bool command_ignores_interrupt;
 	bool saw_interrupt_key;
-	bool was_cut_short; // We ended the run before the command's end.
-	uint64_t kill_at;   // When a command that was asked to end is killed, or 0.
+	bool was_asked_to_end; // By a signal, whatever the command made of it.
+	bool was_cut_short;    // We ended the run before the command's end.
+	uint64_t kill_at;      // When a command that was asked to end is killed, or 0.
 };
 
 struct op_error *op_supervisor_open(struct op_supervisor *supervisor, enum op_scope scope,

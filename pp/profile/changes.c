@@ -25,12 +25,12 @@ static struct op_rate rate_of(const struct op_graph *graph, const struct op_repo
 	const struct op_profile *profile = side == OP_BEFORE ? report->baseline : report->profile;
 	const struct op_profile_event *event = op_column_event(profile, column);
 	const uint64_t *row = side == OP_BEFORE ? op_first_counts(graph, counts) : counts;
-	double amounts[OP_MOST_SLICES], work = work_rate(report, side);
-	for (size_t slice = 0; slice < profile->slices; slice++)
-		amounts[slice] = (double)row[op_slice_index(profile, slice, column)] *
+	double amounts[OP_MOST_BATCHES], work = work_rate(report, side);
+	for (size_t batch = 0; batch < profile->batches; batch++)
+		amounts[batch] = (double)row[op_batch_index(profile, batch, column)] *
 				 op_estimate_unit(event) / work;
 	struct op_rate rate = { .samples = (double)row[column], .looseness = 1 };
-	op_fit_rate(&rate, amounts, profile->exposures, profile->slices);
+	op_fit_rate(&rate, amounts, profile->exposures, profile->batches);
 	rate.grain = row[column] && rate.value > 0 ?
 			     rate.value / rate.samples :
 			     op_worth_of_sample(event) / rate.exposure / work;
@@ -116,14 +116,14 @@ struct op_error *op_judge_totals(const struct op_graph *graph, struct op_report 
 	const struct op_profile *sides[OP_SIDES] = { graph->input->baseline->profile,
 						     graph->input->profile };
 	report->baseline = sides[OP_BEFORE];
-	changes->by_run = sides[OP_AFTER]->slices_are_runs;
+	changes->by_run = sides[OP_AFTER]->batches_are_runs;
 	changes->percent_sought =
 		options->fail_above > 0 ? options->fail_above : USUAL_CHANGE_SOUGHT;
 	for (enum op_side side = 0; side < OP_SIDES; side++) {
 		changes->work[side] = options->work[side];
-		changes->knows_spread |= sides[side]->slices > 1;
-		for (size_t slice = 0; slice < sides[side]->slices; slice++)
-			changes->exposure[side] += sides[side]->exposures[slice];
+		changes->knows_spread |= sides[side]->batches > 1;
+		for (size_t batch = 0; batch < sides[side]->batches; batch++)
+			changes->exposure[side] += sides[side]->exposures[batch];
 	}
 	for (uint32_t index = 0; index < graph->symbols.count; index++)
 		changes->functions += op_graph_lists(graph, index);

@@ -5,11 +5,11 @@
 
 /**
  * The length of a row of counts. It has the samples of each column; then, if the profile has
- * estimates, those of each column; and then those again, for each slice.
+ * estimates, those of each column; and then those again, for each batch.
  */
 static inline size_t op_row_width(const struct op_profile *profile)
 {
-	return profile->columns.count * (1 + profile->query.estimates + profile->slices);
+	return profile->columns.count * (1 + profile->query.estimates + profile->batches);
 }
 
 static inline uint64_t op_estimate_in(const struct op_profile *profile, const uint64_t *row,
@@ -18,9 +18,9 @@ static inline uint64_t op_estimate_in(const struct op_profile *profile, const ui
 	return row[profile->columns.count + column];
 }
 
-static inline size_t op_slice_index(const struct op_profile *profile, size_t slice, size_t column)
+static inline size_t op_batch_index(const struct op_profile *profile, size_t batch, size_t column)
 {
-	return (2 + slice) * profile->columns.count + column;
+	return (2 + batch) * profile->columns.count + column;
 }
 
 static inline void op_add_group(const struct op_profile *profile, uint64_t *row,
@@ -29,8 +29,8 @@ static inline void op_add_group(const struct op_profile *profile, uint64_t *row,
 	row[group->column] += group->amount.count;
 	if (profile->query.estimates)
 		row[profile->columns.count + group->column] += group->estimate;
-	if (profile->slices)
-		row[op_slice_index(profile, group->slice, group->column)] += group->estimate;
+	if (profile->batches)
+		row[op_batch_index(profile, group->batch, group->column)] += group->estimate;
 }
 
 /** One column of a row, as a share of `totals`. */

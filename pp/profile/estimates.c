@@ -5,6 +5,8 @@
 #define NORMAL_95 1.96
 // A throttled event rests until the next tick, and no kernel's is longer.
 #define LONGEST_THROTTLE (10.0 * OP_MILLISECOND)
+// The kernel tells the load in ticks, and this is ten of them.
+#define LEAST_BUSY_MILLISECONDS 100
 
 OP_DEFINE_VECTOR(scales, double)
 
@@ -36,16 +38,26 @@ static double time_at_work(const struct op_event *event, const struct op_stretch
 	return use.user ? (double)(event->user ? use.user : use.total - use.user) : 0;
 }
 
+// A halted CPU counts no cycles, but an idle one is not always halted.
+static double time_of_machines_cycles(const struct op_stretch *stretch)
+{
+	double arrived = (double)(stretch->samples + ticks_left_out(stretch)),
+	       at_work = arrived - (double)stretch->tallies[OP_SKIPPED_IDLE];
+	return stretch->load.busy >= LEAST_BUSY_MILLISECONDS && at_work > 0 ?
+		       (double)stretch->load.busy * OP_MILLISECOND * arrived / at_work :
+		       0;
+}
+
 // The time in which the event's cycles passed, or would have with a counter all along.
 static double time_of_cycles(const struct op_event *event, const struct op_stretch *stretch,
 			     const struct op_yield *yield)
 {
 	if (!yield->time.counted || !yield->time.running)
 		return 0;
-	// Only this leaves out just the tasks that the counter missed.
-	if (stretch->scope != OP_SCOPE_SYSTEM && event->kernel && event->user)
-		return (double)yield->time.enabled;
-	return time_at_work(event, stretch, yield);
+	if (!event->kernel || !event->user)
+		return time_at_work(event, stretch, yield);
+	return stretch->scope == OP_SCOPE_SYSTEM ? time_of_machines_cycles(stretch) :
+						   (double)yield->time.enabled;
 }
 
 static bool becomes_time(const struct op_profile *profile, size_t index)
@@ -97,7 +109,9 @@ static struct reckoning reckon(const struct op_profile_event *each,
 	double counted = (double)yield->time.counted * of.for_turns;
 	if (event->kind == OP_EVENT_CYCLES && each->measure.is_time && counted > 0)
 		of.per_event = time_of_cycles(event, stretch, yield) / counted;
-	if (!stretch->tallies[OP_SKIPPED_FILTERED] && !stretch->tallies[OP_SKIPPED_OUTSIDE])
+	// The events' own times come a second apart, so those of a part are not its samples'.
+	if (stretch->cpu_use.total && !stretch->tallies[OP_SKIPPED_FILTERED] &&
+	    !stretch->tallies[OP_SKIPPED_OUTSIDE])
 		of.whole = each->measure.is_time ? time_at_work(event, stretch, yield) : counted;
 	return of;
 }

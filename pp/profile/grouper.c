@@ -295,15 +295,11 @@ static void add_accounts_to_stretch(const struct pass *pass)
 {
 	const struct op_segment *segment = pass->segment;
 	struct op_stretch *stretch = pass->stretch;
-	for (size_t i = 0; i < OP_TALLIES; i++)
-		stretch->tallies[i] += segment->accounts.tallies[i];
+	op_stretch_add(&pass->profile->recordings, stretch, segment);
 	for (size_t i = 0; i < segment->header.recording.events.count; i++)
 		if (pass->events[i] != OP_UNSELECTED)
 			op_event_time_add(&stretch->yields.items[pass->events[i]].time,
 					  &segment->accounts.times[i]);
-	// It is that of the whole recording, whichever of its segments tell it.
-	if (segment->cpu_use.total > stretch->cpu_use.total)
-		stretch->cpu_use = segment->cpu_use;
 }
 
 static void add_accounts(const struct pass *pass)

@@ -10,7 +10,7 @@
 
 #define OP_BPF_IMAGE "[bpf]"
 #define OP_JIT_IMAGE "[jit]"
-#define OP_MOST_SLICES 50
+#define OP_MOST_BATCHES 50
 
 /** Where an image's offsets come from, which decides how far its files can be trusted. */
 enum op_origin {
@@ -68,7 +68,7 @@ struct op_group {
 	struct op_group_key key;
 	struct op_amount amount;
 	uint32_t column;
-	uint32_t slice;	   // In a comparison of estimates.
+	uint32_t batch;	   // In a comparison of estimates.
 	uint64_t estimate; // In nanoseconds or events, if the query asks for estimates.
 };
 OP_DEFINE_VECTOR(op_groups, struct op_group)
@@ -215,10 +215,10 @@ struct op_profile {
 	enum op_axis axis;
 	uint32_t sole_application; // Its build plus one, if no other has samples but interrupts.
 
-	// Filled by op_profile_slice(), for a comparison of estimates.
-	uint32_t slices;
-	bool slices_are_runs;
-	double exposures[OP_MOST_SLICES]; // Of each: its runs, or its seconds.
+	// Filled by op_profile_batch(), for a comparison of estimates.
+	uint32_t batches;
+	bool batches_are_runs;
+	double exposures[OP_MOST_BATCHES]; // Of each: its runs, or its seconds.
 
 	struct op_strings strings;
 	struct op_name_map image_ids, build_ids;

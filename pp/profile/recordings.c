@@ -16,6 +16,7 @@ bool op_recordings_note(struct op_recordings *recordings, const struct op_sessio
 	const struct op_indexed_segment *segment = file->indexed;
 	struct op_grid grid = segment->grid;
 	struct op_span span = op_span_within(segment->span, op_snap(grid, file->range));
+	recordings->is_range |= !op_is_all_time(file->range);
 	return op_survey_push(
 		&recordings->survey,
 		(struct op_surveyed){
@@ -114,6 +115,22 @@ struct op_stretch *op_stretch_of(const struct op_recordings *recordings,
 	const uint32_t *index = op_id_map_find(&recordings->stretch_of_segment,
 					       op_segment_key(&segment->header.id));
 	return index ? &recordings->stretches.items[*index] : NULL;
+}
+
+void op_stretch_add(struct op_recordings *recordings, struct op_stretch *stretch,
+		    const struct op_segment *segment)
+{
+	for (size_t i = 0; i < OP_TALLIES; i++)
+		stretch->tallies[i] += segment->accounts.tallies[i];
+	stretch->load.busy += segment->accounts.load.busy;
+	stretch->load.total += segment->accounts.load.total;
+	// It is that of the whole recording, whichever of its segments tell it.
+	if (!recordings->is_range && segment->cpu_use.total > stretch->cpu_use.total)
+		stretch->cpu_use = segment->cpu_use;
+	// One that is being written may have grown since it was noted.
+	stretch->end = OP_MAX(stretch->end, op_span_within(segment->span, segment->window).end);
+	recordings->pieces.items[stretch->first_piece + stretch->piece_count - 1].end =
+		stretch->end;
 }
 
 uint32_t op_piece_at(const struct op_recordings *recordings, const struct op_stretch *stretch,

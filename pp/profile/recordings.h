@@ -19,7 +19,8 @@ struct op_stretch {
 	bool is_measured; // It has an event that is selected. Set along with the estimates.
 	uint64_t samples; // Recorded, of any event.
 	uint64_t tallies[OP_TALLIES];
-	struct op_cpu_use cpu_use;
+	struct op_cpu_use cpu_use; // 0 unless the recording has ended, and all of it is selected.
+	struct op_load load;
 	struct op_yields yields; // By the profile's events, as they were before any were dropped.
 	uint32_t first_piece, piece_count;
 };
@@ -46,6 +47,7 @@ struct op_recordings {
 	struct op_stretches stretches;
 	struct op_pieces pieces;
 	struct op_id_map stretch_of_segment;
+	bool is_range; // The spec selects by time.
 };
 
 void op_recordings_release(struct op_recordings *recordings);
@@ -61,6 +63,9 @@ OP_MUST_CHECK bool op_recordings_settle(struct op_recordings *recordings, bool h
 /** NULL if the segment was not noted. */
 struct op_stretch *op_stretch_of(const struct op_recordings *recordings,
 				 const struct op_segment *segment);
+/** Take in a segment's accounts, once its entries have been read. */
+void op_stretch_add(struct op_recordings *recordings, struct op_stretch *stretch,
+		    const struct op_segment *segment);
 /** The index of the stretch's piece that holds a step which starts at `time`. */
 uint32_t op_piece_at(const struct op_recordings *recordings, const struct op_stretch *stretch,
 		     uint64_t time);

@@ -6,23 +6,23 @@
 #define MISS_RISK 0.1
 // As in op_variance_of_count().
 #define SAMPLES_ADDED 2
-#define MOST_SLICES_SOUGHT 1000
+#define MOST_BATCHES_SOUGHT 1000
 
 void op_fit_rate(struct op_rate *rate, const double *amounts, const double *exposures,
-		 size_t slices)
+		 size_t batches)
 {
 	double amount = 0, exposure = 0, squares = 0;
-	for (size_t i = 0; i < slices; i++) {
+	for (size_t i = 0; i < batches; i++) {
 		amount += amounts[i];
 		exposure += exposures[i];
 	}
 	rate->value = amount / exposure;
 	rate->exposure = exposure;
-	rate->slices = slices;
-	// A longer slice may stray further, so each is weighed by its length.
-	for (size_t i = 0; i < slices; i++)
+	rate->batches = batches;
+	// A longer batch may stray further, so each is weighed by its length.
+	for (size_t i = 0; i < batches; i++)
 		squares += pow(amounts[i] - rate->value * exposures[i], 2) / exposures[i];
-	rate->variance = slices > 1 ? squares / (double)(slices - 1) / exposure : 0;
+	rate->variance = batches > 1 ? squares / (double)(batches - 1) / exposure : 0;
 }
 
 struct noise {
@@ -33,11 +33,11 @@ struct noise {
 static struct noise noise_of_spread(struct op_rate longer, struct op_rate shorter)
 {
 	double lent = longer.variance * longer.exposure / shorter.exposure;
-	if (shorter.slices < 2 || (longer.exposure > shorter.exposure && lent > shorter.variance))
-		return (struct noise){ longer.variance + lent, (double)longer.slices - 1 };
+	if (shorter.batches < 2 || (longer.exposure > shorter.exposure && lent > shorter.variance))
+		return (struct noise){ longer.variance + lent, (double)longer.batches - 1 };
 	double variance = longer.variance + shorter.variance,
-	       doubt = pow(longer.variance / variance, 2) / (double)(longer.slices - 1) +
-		       pow(shorter.variance / variance, 2) / (double)(shorter.slices - 1);
+	       doubt = pow(longer.variance / variance, 2) / (double)(longer.batches - 1) +
+		       pow(shorter.variance / variance, 2) / (double)(shorter.batches - 1);
 	return (struct noise){ variance, variance > 0 ? 1 / doubt : 1 };
 }
 
@@ -73,17 +73,18 @@ static struct op_difference judge(double change, struct noise spread, double sam
 struct op_difference op_compare_rates(struct op_rate before, struct op_rate after, double risk)
 {
 	bool before_leads =
-		after.slices < 2 || (before.slices > 1 && before.exposure >= after.exposure);
+		after.batches < 2 || (before.batches > 1 && before.exposure >= after.exposure);
 	return judge(after.value - before.value,
 		     before_leads ? noise_of_spread(before, after) : noise_of_spread(after, before),
 		     variance_of_sampling(before, after), risk);
 }
 
-// The side as it would be with that many slices of `length`, each as noisy as those of `model`.
-static struct op_rate grown(struct op_rate rate, struct op_rate model, double slices, double length)
+// The side as it would be with that many batches of `length`, each as noisy as those of `model`.
+static struct op_rate grown(struct op_rate rate, struct op_rate model, double batches,
+			    double length)
 {
-	double growth = slices * length / rate.exposure;
-	rate.variance = model.variance * model.exposure / (slices * length);
+	double growth = batches * length / rate.exposure;
+	rate.variance = model.variance * model.exposure / (batches * length);
 	rate.samples *= growth;
 	rate.grain /= growth;
 	return rate;
@@ -91,17 +92,18 @@ static struct op_rate grown(struct op_rate rate, struct op_rate model, double sl
 
 double op_exposure_needed(struct op_rate before, struct op_rate after, double risk, double change)
 {
-	double length = fmax(before.exposure / (double)before.slices,
-			     after.exposure / (double)after.slices);
-	for (int slices = 2;; slices++) {
-		struct op_rate a = grown(before, before.slices > 1 ? before : after, slices,
+	double length = fmax(before.exposure / (double)before.batches,
+			     after.exposure / (double)after.batches);
+	for (int batches = 2;; batches++) {
+		struct op_rate a = grown(before, before.batches > 1 ? before : after, batches,
 					 length),
-			       b = grown(after, after.slices > 1 ? after : before, slices, length);
-		struct noise spread = { a.variance + b.variance, 2.0 * (slices - 1) };
+			       b = grown(after, after.batches > 1 ? after : before, batches,
+					 length);
+		struct noise spread = { a.variance + b.variance, 2.0 * (batches - 1) };
 		double visible = judge(0, spread, variance_of_sampling(a, b), risk).visible;
 		if (visible <= change)
-			return slices * length;
-		if (slices == MOST_SLICES_SOUGHT)
-			return ceil(slices * pow(visible / change, 2)) * length;
+			return batches * length;
+		if (batches == MOST_BATCHES_SOUGHT)
+			return ceil(batches * pow(visible / change, 2)) * length;
 	}
 }

@@ -6,21 +6,21 @@
 #include "libutil/testing.h"
 
 #define TRIALS 2000
-#define MOST_SLICES 400
+#define MOST_BATCHES 400
 #define RISK 0.05
 
 struct workload {
 	double samples; // For each unit of exposure, on average.
-	double spread;	// Between slices, as a share. It is skewed, as run times are.
-	size_t slices;
+	double spread;	// Between batches, as a share. It is skewed, as run times are.
+	size_t batches;
 	double length;
 };
 
 static struct op_rate draw(gsl_rng *random, struct workload load)
 {
-	double amounts[MOST_SLICES], exposures[MOST_SLICES];
+	double amounts[MOST_BATCHES], exposures[MOST_BATCHES];
 	struct op_rate rate = { .looseness = 1 };
-	for (size_t i = 0; i < load.slices; i++) {
+	for (size_t i = 0; i < load.batches; i++) {
 		double factor = load.spread > 0 ?
 					gsl_ran_lognormal(random, -load.spread * load.spread / 2,
 							  load.spread) :
@@ -29,7 +29,7 @@ static struct op_rate draw(gsl_rng *random, struct workload load)
 		amounts[i] = gsl_ran_poisson(random, load.samples * load.length * factor);
 		rate.samples += amounts[i];
 	}
-	op_fit_rate(&rate, amounts, exposures, load.slices);
+	op_fit_rate(&rate, amounts, exposures, load.batches);
 	rate.grain = 1 / rate.exposure;
 	return rate;
 }
@@ -50,11 +50,11 @@ static double share_beyond(struct workload before, struct workload after, double
 	return (double)beyond / TRIALS;
 }
 
-static struct op_rate fitted(const double *amounts, size_t slices)
+static struct op_rate fitted(const double *amounts, size_t batches)
 {
 	const double exposures[] = { 1, 1, 1, 1, 1 };
 	struct op_rate rate = { .samples = 1e12, .grain = 1e-11, .looseness = 1 };
-	op_fit_rate(&rate, amounts, exposures, slices);
+	op_fit_rate(&rate, amounts, exposures, batches);
 	return rate;
 }
 
@@ -106,7 +106,7 @@ static void the_runs_that_are_called_for_find_the_change_9_times_in_10(void **st
 	// A spread of 10%, of which little is from sampling.
 	struct op_rate rate = { .value = 1e5,
 				.variance = 1e8 / 5,
-				.slices = 5,
+				.batches = 5,
 				.exposure = 5,
 				.samples = 5e5,
 				.grain = 0.2,

@@ -21,11 +21,11 @@ static void warn_of_sides(const struct op_report *report, const struct op_notice
 			  changes->by_run ? "a single run" : "a single step of time",
 			  changes->by_run ? "Record each with operf --repeat=5." :
 					    "Compare longer times.");
-	else if (report->baseline->slices < 2 || report->profile->slices < 2)
+	else if (report->baseline->batches < 2 || report->profile->batches < 2)
 		op_notify(notices,
 			  "note: the %s profile has no spread of its own, and is taken to vary as "
 			  "the other does.",
-			  report->baseline->slices < 2 ? "first" : "second");
+			  report->baseline->batches < 2 ? "first" : "second");
 }
 
 static void warn_of_noise(const struct op_report *report, size_t column,

@@ -163,7 +163,7 @@ struct op_error *op_count(struct op_count_request *request, bool *is_usage,
 	OP_TRY(plan(request, is_usage, &setups));
 	OP_SCOPED(op_command) command = { 0 };
 	if (request->command->list.count)
-		OP_TRY(op_command_fork(&command, request->command));
+		OP_TRY(op_command_fork(&command, request->command, NULL));
 	OP_AUTO_FREE char *path = NULL;
 	if (request->target.mode == OP_COUNT_COMMAND)
 		OP_TRY_ALLOC(op_u32s_push(&request->target.ids, command.pid) &&
