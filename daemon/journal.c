@@ -19,7 +19,8 @@ struct op_journal {
 	// The present segment.
 	struct op_segment_writer *writer;
 	struct op_segment_id id;
-	int fd; // -1 until the first flush.
+	uint64_t number; // From 1.
+	int fd;		 // -1 until the first flush.
 	bool has_contents;
 	struct op_id_map image_ids, task_ids; // By serial: the index, plus one.
 	uint64_t begun_at, flushed_at, earliest_unflushed;
@@ -41,6 +42,7 @@ static struct op_error *begin_segment(struct op_journal *journal)
 	op_segment_writer_free(journal->writer);
 	journal->writer = writer;
 	journal->id = header.id;
+	journal->number++;
 	op_id_map_release(&journal->image_ids);
 	op_id_map_release(&journal->task_ids);
 	journal->begun_at = journal->time;
@@ -158,6 +160,28 @@ struct op_error *op_journal_add(struct op_journal *journal, const struct op_reco
 	journal->totals.samples++;
 	journal->totals.whole_stacks += stack->cut == OP_WHOLE;
 	journal->totals.first_event_weight += entry.key.event ? 0 : entry.amount.weight;
+	return NULL;
+}
+
+struct op_error *op_journal_find_place(struct op_journal *journal, const struct op_task *task,
+				       const struct op_image *application,
+				       const struct op_stack *stack, struct op_journal_place *place)
+{
+	if (place->segment != journal->number)
+		OP_TRY_ALLOC(index_of_task(journal, task, application, &place->task) &&
+			     index_of_stack(journal, stack, &place->stack));
+	place->segment = journal->number;
+	return NULL;
+}
+
+struct op_error *op_journal_add_at(struct op_journal *journal, const struct op_journal_place *place,
+				   struct op_entry entry, uint64_t time)
+{
+	entry.key.task = place->task;
+	entry.key.stack = place->stack;
+	OP_TRY_ALLOC(op_segment_add_entry(journal->writer, entry));
+	journal->earliest_unflushed = OP_MIN(journal->earliest_unflushed, time);
+	journal->totals.samples += entry.amount.count;
 	return NULL;
 }
 

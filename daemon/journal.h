@@ -31,6 +31,22 @@ void op_journal_free(struct op_journal *journal); // Accepts NULL.
 struct op_error *op_journal_add(struct op_journal *journal, const struct op_record *sample,
 				const struct op_task *task, const struct op_image *application,
 				const struct op_stack *stack);
+
+/** A task and a stack as one segment numbers them. A zeroed one is of none. */
+struct op_journal_place {
+	uint64_t segment;
+	uint32_t task, stack;
+};
+
+/** Bring *place up to date, which is quick if it is so already. */
+struct op_error *op_journal_find_place(struct op_journal *journal, const struct op_task *task,
+				       const struct op_image *application,
+				       const struct op_stack *stack,
+				       struct op_journal_place *place);
+/** Add an entry, whose task and stack are those of `place`, and which begins at `time`. */
+struct op_error *op_journal_add_at(struct op_journal *journal, const struct op_journal_place *place,
+				   struct op_entry entry, uint64_t time);
+
 void op_journal_tally(struct op_journal *journal, enum op_tally cause, uint64_t count);
 void op_journal_add_time(struct op_journal *journal, uint32_t event,
 			 const struct op_event_time *time);

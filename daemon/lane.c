@@ -166,8 +166,6 @@ static struct op_error *take(struct op_sink *sink, const struct op_record *recor
 	case OP_RECORD_PROGRESS:
 		lane->attributor.now = record->time;
 		return op_journal_advance(lane->journal, record->time, record->wall_time);
-	case OP_RECORD_SWITCH_OUT ... OP_RECORD_SWITCH_IN:
-		return NULL;
 	default:
 		trace_record(lane, record);
 		OP_TRY(op_process_table_apply(lane->processes, record));

@@ -15,6 +15,10 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/jit/home.c %D%/jit/home.h \
 	%D%/jit/jit_table.c %D%/jit/jit_table.h \
 	%D%/jit/memory.c %D%/jit/memory.h \
+	%D%/off_cpu/ledger.c %D%/off_cpu/ledger.h \
+	%D%/off_cpu/off_cpu.c %D%/off_cpu/off_cpu.h \
+	%D%/off_cpu/site.c %D%/off_cpu/site.h \
+	%D%/off_cpu/stand_ins.c %D%/off_cpu/stand_ins.h \
 	%D%/process/address_space.c %D%/process/address_space.h \
 	%D%/process/debug_frame.c %D%/process/debug_frame.h \
 	%D%/process/image.c %D%/process/image.h \
@@ -36,6 +40,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/source/live_maps.c %D%/source/live_maps.h \
 	%D%/source/live_modules.c %D%/source/live_modules.h \
 	%D%/source/live_tasks.c %D%/source/live_tasks.h \
+	%D%/source/live_waits.c %D%/source/live_waits.h \
 	%D%/source/perf_attr.c %D%/source/perf_attr.h \
 	%D%/source/perf_data/binaries.c %D%/source/perf_data/binaries.h \
 	%D%/source/perf_data/clock.c %D%/source/perf_data/clock.h \
@@ -55,9 +60,12 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/source/perf_registers.c %D%/source/perf_registers.h \
 	%D%/source/perf_ring.c %D%/source/perf_ring.h \
 	%D%/source/perf_source.c %D%/source/perf_source.h \
+	%D%/source/perf_switch_events.c %D%/source/perf_switch_events.h \
+	%D%/source/perf_switches.c %D%/source/perf_switches.h \
 	%D%/source/record.h \
 	%D%/source/source.c %D%/source/source.h \
 	%D%/source/task_watch.c %D%/source/task_watch.h \
+	%D%/source/tracepoint.c %D%/source/tracepoint.h \
 	%D%/unwind/arch.c %D%/unwind/arch.h \
 	%D%/unwind/bare_code.c %D%/unwind/bare_code.h \
 	%D%/unwind/chain.c %D%/unwind/chain.h \

@@ -41,6 +41,8 @@ static const struct poptOption options[] = {
 	  "N|all" },
 	{ "stack-bytes", 0, POPT_ARG_STRING, NULL, OP_SET_STACK_BYTES,
 	  "how much stack each sample brings", "N" },
+	{ "off-cpu", 0, POPT_ARG_NONE, NULL, OP_SET_OFF_CPU, "also record where threads wait",
+	  NULL },
 	{ "source", 0, POPT_ARG_STRING, NULL, OP_SET_SOURCE, "auto, driver or perf", "SOURCE" },
 	{ "paused", 0, POPT_ARG_NONE, NULL, OPTION_PAUSED, "start with sampling off", NULL },
 	{ "verbose", 'V', POPT_ARG_STRING, NULL, OPTION_VERBOSE, "log these topics", "LIST" },

@@ -1,6 +1,7 @@
 #include "daemon/recorder.h"
 
 #include "daemon/lane.h"
+#include "daemon/off_cpu/off_cpu.h"
 
 // Often, so that a program's files are opened while it still runs.
 #define DRAIN_INTERVAL (25 * OP_MILLISECOND)
@@ -19,6 +20,8 @@ struct op_recorder {
 	struct op_image_table *images;
 	struct op_jit_table *jit;
 	struct op_lane lane;
+	struct op_off_cpu *off_cpu; // NULL unless the source gives switches.
+	struct op_sink *sink;	    // For the source.
 	uint64_t swept_at;
 	struct mark unsettled; // What the source will next be told that we have dealt with.
 	bool has_stopped;
@@ -28,6 +31,7 @@ void op_recorder_free(struct op_recorder *recorder)
 {
 	if (!recorder)
 		return;
+	op_off_cpu_free(recorder->off_cpu);
 	op_lane_release(&recorder->lane);
 	op_process_table_release(&recorder->processes);
 	op_jit_table_free(recorder->jit);
@@ -44,7 +48,7 @@ static struct op_error *assemble(struct op_recorder *recorder)
 		.dir = options->dir,
 		.notices = options->notices,
 		.vmlinux = options->settings->vmlinux,
-		.wants_tables = lane->source->recording.callers,
+		.wants_tables = lane->source->recording.callers || lane->source->gives_switches,
 		.is_durable = options->is_durable,
 	};
 	struct op_journal_options for_journal = {
@@ -59,6 +63,19 @@ static struct op_error *assemble(struct op_recorder *recorder)
 	lane->attributor.jit = recorder->jit;
 	lane->attributor.images = recorder->images;
 	lane->attributor.settings = options->settings;
+	recorder->sink = &lane->sink;
+	if (lane->source->gives_switches) {
+		struct op_off_cpu_options for_waits = { lane->source, &lane->sink,
+							&recorder->processes, &lane->attributor,
+							for_journal };
+		OP_TRY(op_off_cpu_new(&for_waits, &recorder->off_cpu));
+		recorder->sink = op_off_cpu_sink(recorder->off_cpu);
+	} else if (options->settings->off_cpu) {
+		op_notify(options->notices,
+			  "warning: this run of the %s gives no switches, so --off-cpu records "
+			  "nothing; use --source=perf",
+			  lane->source->ops->name);
+	}
 	return op_journal_new(&for_journal, &lane->journal);
 }
 
@@ -75,7 +92,7 @@ struct op_error *op_recorder_start(struct op_source *source,
 	struct op_lane *lane = &recorder->lane;
 	op_lane_init(lane, source, &recorder->processes, &recorder->options.trace);
 	OP_TRY(assemble(recorder));
-	OP_TRY(source->ops->start(source, &lane->sink));
+	OP_TRY(source->ops->start(source, recorder->sink));
 	OP_TRY(op_journal_flush(lane->journal, false));
 	*ret = OP_TAKE(recorder);
 	return NULL;
@@ -93,6 +110,7 @@ static void let_go_of_files(struct op_recorder *recorder)
 	struct op_source *source = recorder->lane.source;
 	struct mark mark = recorder->unsettled;
 	if (!source->ops->settle || !mark.time || op_lane_waits(&recorder->lane, mark.time) ||
+	    op_off_cpu_waits(recorder->off_cpu, mark.time) ||
 	    op_image_table_await_copies(recorder->images, mark.reached_at, 0))
 		return;
 	source->ops->settle(source, mark.time);
@@ -106,9 +124,11 @@ static struct op_error *step(struct op_recorder *recorder)
 	OP_TRY(op_image_table_collect(recorder->images, &has_news));
 	OP_TRY(op_jit_table_collect(recorder->jit, &has_news));
 	OP_TRY(op_lane_retry(lane, has_news));
+	OP_TRY(op_off_cpu_retry(recorder->off_cpu));
 	if (recorder->has_stopped)
 		return NULL;
-	OP_TRY(lane->source->ops->drain(lane->source, &lane->sink));
+	OP_TRY(lane->source->ops->drain(lane->source, recorder->sink));
+	OP_TRY(op_off_cpu_look(recorder->off_cpu));
 	if (!recorder->unsettled.time)
 		mark_progress(recorder);
 	let_go_of_files(recorder);
@@ -138,9 +158,10 @@ struct op_error *op_recorder_run(struct op_recorder *recorder, struct pollfd *ot
 static struct op_error *settle_samples(struct op_recorder *recorder)
 {
 	OP_TRY(step(recorder));
+	OP_TRY(op_off_cpu_catch_up(recorder->off_cpu));
 	mark_progress(recorder);
 	uint64_t time = recorder->lane.attributor.now;
-	while (op_lane_waits(&recorder->lane, time))
+	while (op_lane_waits(&recorder->lane, time) || op_off_cpu_waits(recorder->off_cpu, time))
 		OP_TRY(op_recorder_run(recorder, NULL, 0));
 	return NULL;
 }
@@ -164,12 +185,14 @@ struct op_error *op_recorder_dump(struct op_recorder *recorder)
 		source->ops->hurry(source);
 	OP_TRY(settle_samples(recorder));
 	OP_TRY(op_journal_flush(recorder->lane.journal, recorder->options.is_durable));
+	OP_TRY(op_off_cpu_flush(recorder->off_cpu, recorder->options.is_durable));
 	return await_copies(recorder);
 }
 
 struct op_error *op_recorder_end_segment(struct op_recorder *recorder)
 {
 	OP_TRY(op_recorder_dump(recorder));
+	OP_TRY(op_off_cpu_end_segment(recorder->off_cpu));
 	return op_journal_end_segment(recorder->lane.journal, (struct op_cpu_use){ 0 });
 }
 
@@ -179,7 +202,7 @@ struct op_error *op_recorder_stop(struct op_recorder *recorder)
 	if (recorder->has_stopped)
 		return NULL;
 	recorder->has_stopped = true;
-	return lane->source->ops->stop(lane->source, &lane->sink);
+	return lane->source->ops->stop(lane->source, recorder->sink);
 }
 
 struct op_error *op_recorder_finish(struct op_recorder *recorder, const struct op_cpu_use *use)
@@ -189,6 +212,7 @@ struct op_error *op_recorder_finish(struct op_recorder *recorder, const struct o
 	lane->attributor.now = UINT64_MAX; // No further record will come.
 	OP_TRY(settle_samples(recorder));
 	OP_TRY(op_journal_end_segment(lane->journal, use ? *use : (struct op_cpu_use){ 0 }));
+	OP_TRY(op_off_cpu_finish(recorder->off_cpu));
 	return await_copies(recorder);
 }
 

@@ -32,6 +32,9 @@ static const struct op_cause tally_causes[OP_TALLIES] = {
 	[OP_SWITCH_RECORDS_LOST] = { "records of context switches were lost",
 				     "The waits of those moments are missing. Raise `ulimit -l` "
 				     "(with the driver, --cpu-buffer-size)." },
+	[OP_WEIGHTED_WAITING] = { "microseconds of waiting came with no stack, and were given that "
+				  "of a like wait of the same thread",
+				  NULL },
 };
 
 static const struct op_cause cut_causes[] = {
@@ -78,6 +81,12 @@ static const struct op_cause cut_causes[] = {
 			       "switch." },
 	[OP_CUT_OTHER_STACK] = { "their callers are on another stack, as under sigaltstack or cgo",
 				 "Build with -fno-omit-frame-pointer." },
+	[OP_CUT_NOT_TAKEN] = { "no stack was taken of the wait, nor of one like it",
+			       "This is usual for a new thread, for rare waits among very frequent "
+			       "ones, and for short ones without the right to kernel samples." },
+	[OP_CUT_FEW_REGISTERS] = { "the thread was found waiting, and the kernel shows too few of "
+				   "its registers then",
+				   "Start to record before the wait begins, as root." },
 };
 
 struct op_cause op_cause_of_shortfall(const uint64_t tallies[OP_TALLIES])
@@ -124,10 +133,43 @@ void op_warn_of_losses(const uint64_t tallies[OP_TALLIES], uint64_t recorded,
 				  "WARNING: %" PRIu64 " samples (%.2f%%) were lost: %s. %s",
 				  tallies[tally], 100.0 * (double)tallies[tally] / (double)taken,
 				  cause->what, cause->remedy);
-		else if (tally >= OP_TASK_RECORDS_LOST && tallies[tally])
+		else if (tally >= OP_TASK_RECORDS_LOST && tallies[tally] && cause->remedy)
 			op_notify(notices, "WARNING: %" PRIu64 " %s. %s", tallies[tally],
 				  cause->what, cause->remedy);
 	}
+}
+
+struct op_cause op_cause_of_wait_lack(unsigned int lacks)
+{
+	if (lacks & OP_LACKS_STACKS)
+		return (struct op_cause){ "without the right to kernel samples, only waits of some "
+					  "25 ms or more have stacks and are told apart as I/O, "
+					  "and a sleep includes the wait for a CPU after it",
+					  "Record as root, or allow all but the last with: sysctl "
+					  "kernel.perf_event_paranoid=1" };
+	if (lacks & OP_LACKS_IO_STATE)
+		return (struct op_cause){
+			lacks & OP_LACKS_WAKE_UPS ?
+				"kernel addresses are hidden and wake-ups are unseen, so waits for "
+				"I/O count as sleep, and so does the wait for a CPU after a sleep" :
+				"kernel addresses are hidden, so waits for I/O count as sleep",
+			"Record as root, with kernel.kptr_restrict below 2."
+		};
+	if (lacks & OP_LACKS_WAKE_UPS)
+		return (struct op_cause){
+			"wake-ups are unseen, so a sleep or a wait for I/O includes the wait for a "
+			"CPU after it",
+			"Record as root, outside any container, on a kernel that has tracefs."
+		};
+	return (struct op_cause){ 0 };
+}
+
+void op_warn_of_wait_lacks(unsigned int lacks, const struct op_notices *notices)
+{
+	struct op_cause cause = op_cause_of_wait_lack(lacks);
+	if (cause.what)
+		op_notify(notices, "warning: " OP_OFF_CPU_NAME ": %s. %s", cause.what,
+			  cause.remedy);
 }
 
 struct op_coverage op_coverage_of(const struct op_recording *recording, struct op_cpu_use use,

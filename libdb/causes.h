@@ -22,6 +22,10 @@ uint64_t op_lost_samples(const uint64_t tallies[OP_TALLIES]);
 void op_warn_of_losses(const uint64_t tallies[OP_TALLIES], uint64_t recorded,
 		       const struct op_notices *notices);
 
+/** `lacks` has bits of enum op_wait_lack. With none, the cause is all NULL. */
+struct op_cause op_cause_of_wait_lack(unsigned int lacks);
+void op_warn_of_wait_lacks(unsigned int lacks, const struct op_notices *notices);
+
 /** CPU time that a recording's tasks used, and the part that the timer's samples stand for. */
 struct op_coverage {
 	uint64_t used, sampled;

@@ -49,6 +49,11 @@ struct op_image_info {
 // The bare name that stands for callers which a frame pointer may have led past.
 #define OP_SKIPPED_IMAGE "[skipped]"
 
+// The bare name that stands for the whole stack of a wait that came with none.
+#define OP_STACKLESS_IMAGE "[no stack]"
+// A second, on each CPU. If there are more switches, only some have their stacks taken.
+#define OP_MOST_WAIT_STACKS 2000
+
 // A module's init code lies apart from the rest. Its offsets count from here.
 #define OP_MODULE_INIT_OFFSET UINT64_C(0x40000000)
 
@@ -101,6 +106,8 @@ enum op_cut {
 	OP_CUT_BEFORE_IMPORT = 15,
 	OP_CUT_SWITCHING = 16,
 	OP_CUT_OTHER_STACK = 17,
+	OP_CUT_NOT_TAKEN = 18,
+	OP_CUT_FEW_REGISTERS = 19,
 	OP_CUT_ROOTS = 32, // Numbers up to here are kept for later reasons.
 };
 
@@ -110,6 +117,7 @@ enum op_state {
 	OP_IO_WAIT = 2,
 	OP_SLEEPING = 3,
 };
+#define OP_STATES 4
 
 #define OP_UNKNOWN_CPU UINT32_MAX // Of an imported sample.
 
@@ -142,6 +150,7 @@ enum op_tally {
 	OP_UNWATCHED_CPUS = 9, // CPUs that came online during the run.
 	// Records of switches. The record's time is the last up to which none was lost.
 	OP_SWITCH_RECORDS_LOST = 10,
+	OP_WEIGHTED_WAITING = 11, // Microseconds that were charged to another wait's stack.
 	OP_TALLIES,
 };
 
@@ -211,6 +220,12 @@ struct op_recording {
 	uint32_t separation, callers, stack_bytes;
 	uint32_t run; // Of --repeat, from 1; or 0. It is stored with each task.
 };
+
+/** Waits have segments of their own, beside those of the samples. */
+static inline bool op_recording_is_of_waits(const struct op_recording *recording)
+{
+	return recording->events.count && recording->events.items[0].kind == OP_EVENT_OFF_CPU;
+}
 
 struct op_segment_header {
 	struct op_segment_id id;

@@ -22,7 +22,32 @@ uint64_t op_event_least_count(enum op_event_kind kind)
 
 const char *op_event_unit(enum op_event_kind kind)
 {
-	return kind == OP_EVENT_TIMER ? "ns" : kind == OP_EVENT_CYCLES ? "cycles" : "events";
+	if (kind == OP_EVENT_TIMER || kind == OP_EVENT_OFF_CPU || kind == OP_EVENT_ON_CPU)
+		return "ns";
+	return kind == OP_EVENT_CYCLES ? "cycles" : "events";
+}
+
+struct op_events op_events_of_waits(unsigned int lacks)
+{
+	struct op_event off = { .name = OP_OFF_CPU_NAME,
+				.description = "Time off the CPU, as a sample for each microsecond",
+				.kind = OP_EVENT_OFF_CPU,
+				.count = OP_MICROSECOND,
+				.unit_mask = lacks,
+				.kernel = true,
+				.user = true },
+			on = { .name = "ON_CPU",
+			       .description = "Time on a CPU, as a sample for each microsecond",
+			       .kind = OP_EVENT_ON_CPU,
+			       .count = OP_MICROSECOND,
+			       .kernel = true,
+			       .user = true };
+	snprintf(off.mask_description, sizeof(off.mask_description), "%s%s%s%s",
+		 lacks ? "in part" : "runnable, I/O wait and sleep",
+		 lacks & OP_LACKS_WAKE_UPS ? ", no wake-ups" : "",
+		 lacks & OP_LACKS_IO_STATE ? ", little of I/O" : "",
+		 lacks & OP_LACKS_STACKS ? ", stacks of long waits only" : "");
+	return (struct op_events){ .items = { off, on }, .count = 2 };
 }
 
 void op_event_format(const struct op_event *event, struct op_buffer *out)

@@ -22,14 +22,16 @@ enum op_event_kind {
 	OP_EVENT_TIMER = 1, // Counts nanoseconds on a CPU.
 	OP_EVENT_CYCLES = 2,
 	OP_EVENT_SOFTWARE = 3, // The kernel counts it in its own code, with no interrupt.
-	OP_EVENT_OFF_CPU = 4,  // Nanoseconds off the CPU. Each microsecond counts as a sample.
+	// These count nanoseconds from switch to switch, with each microsecond as a sample.
+	OP_EVENT_OFF_CPU = 4,
+	OP_EVENT_ON_CPU = 5,
 };
 
 // What a recording of waits could not see. Stored in sessions, as the unit mask of OFF_CPU.
 enum op_wait_lack {
 	OP_LACKS_WAKE_UPS = 1, // A sleep lasts until the thread runs again.
-	OP_LACKS_IO_STATE = 2, // Waits for I/O count as sleep.
-	OP_LACKS_STACKS = 4,
+	OP_LACKS_IO_STATE = 2, // Most waits for I/O count as sleep.
+	OP_LACKS_STACKS = 4,   // Only long waits have them.
 };
 
 struct op_event {
@@ -55,6 +57,9 @@ struct op_events {
 uint64_t op_event_least_count(enum op_event_kind kind);
 /** What the count counts, in the plural. */
 const char *op_event_unit(enum op_event_kind kind);
+
+/** OFF_CPU, then ON_CPU. `lacks` has bits of enum op_wait_lack. */
+struct op_events op_events_of_waits(unsigned int lacks);
 
 /** Write the five fields of a spec that asks for exactly this event. */
 void op_event_format(const struct op_event *event, struct op_buffer *out);

@@ -19,6 +19,11 @@ const char *op_settings_session_dir(const struct op_settings *settings)
 	return settings->session_dir ? settings->session_dir : OP_DEFAULT_SESSION_DIR;
 }
 
+uint32_t op_settings_stack_bytes(const struct op_settings *settings)
+{
+	return settings->stack_bytes ? settings->stack_bytes : OP_DEFAULT_STACK_BYTES;
+}
+
 static const char *const source_names[] = { "auto", "driver", "perf", NULL };
 static const char *const no_and_yes[] = { "no", "yes", "0", "1", "off", "on", NULL };
 

@@ -64,6 +64,7 @@ void op_settings_release(struct op_settings *settings);
 struct op_error *op_settings_set(struct op_settings *settings, enum op_setting which,
 				 const char *value);
 const char *op_settings_session_dir(const struct op_settings *settings);
+uint32_t op_settings_stack_bytes(const struct op_settings *settings);
 const char *op_source_choice_name(enum op_source_choice choice);
 
 struct op_error *op_parse_separation(const char *list, unsigned int *ret);

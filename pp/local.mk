@@ -26,6 +26,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/format/gmon.c %D%/format/gmon.h \
 	%D%/format/header.c %D%/format/header.h \
 	%D%/format/text.c \
+	%D%/format/wall.c %D%/format/wall.h \
 	%D%/format/writer.c %D%/format/writer.h \
 	%D%/format/xml.c \
 	%D%/gprof/counts.c %D%/gprof/counts.h \
@@ -73,6 +74,8 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/view_summary.c \
 	%D%/profile/view_symbols.c \
 	%D%/profile/view_tree.c \
+	%D%/profile/view_wall.c \
+	%D%/profile/waits.c %D%/profile/waits.h \
 	%D%/profile/views.h \
 	%D%/symbols/binary.c %D%/symbols/binary.h \
 	%D%/symbols/clone_suffix.c %D%/symbols/clone_suffix.h \

@@ -101,6 +101,8 @@ int main(int argc, const char **argv)
 			       "show inlined functions as frames"),
 		OP_VALUE_OPTION("by", 0, OPTION_BY, "rank by process, thread, cgroup or user",
 				"WHAT"),
+		OP_FLAG_OPTION("wall", 0, &options.wall,
+			       "each thread's time: running, runnable, I/O wait and sleep"),
 		OP_FLAG_OPTION("health", 0, &options.health,
 			       "samples taken, lost, cut and unnamed"),
 		OP_SECONDS_OPTION,
@@ -149,6 +151,8 @@ int main(int argc, const char **argv)
 	struct op_notices notices = op_cli_notices(NULL);
 	bool has_failed = false;
 	struct op_error *err = op_cli_parse(&cli, argc, argv);
+	if (options.wall && !options.owners)
+		options.owners = OP_OWNER_THREAD;
 	if (!err && !cli.answered)
 		err = op_report_run(&options, op_buffer_text(&cli.command_line), &cli.operands,
 				    &notices, stdout, &has_failed);

@@ -6,6 +6,7 @@ static const struct op_view_ops *const views[] = {
 	[OP_VIEW_SUMMARY] = &op_summary_view, [OP_VIEW_SYMBOLS] = &op_symbols_view,
 	[OP_VIEW_TREE] = &op_tree_view,	      [OP_VIEW_OUTLINE] = &op_outline_view,
 	[OP_VIEW_STACKS] = &op_stacks_view,   [OP_VIEW_HEALTH] = &op_health_view,
+	[OP_VIEW_WALL] = &op_wall_view,
 };
 
 void op_report_options_release(struct op_report_options *options)
@@ -26,6 +27,7 @@ enum feature {
 	TREE,
 	OWNERS,
 	HEALTH,
+	WALL,
 	NAMES,
 	XML,
 	STACKS,
@@ -47,6 +49,7 @@ static const char *const feature_names[FEATURES] = {
 	[TREE] = "--tree",
 	[OWNERS] = "--by",
 	[HEALTH] = "--health",
+	[WALL] = "--wall",
 	[NAMES] = "-i or -e",
 	[XML] = "XML",
 	[STACKS] = "folded output",
@@ -64,6 +67,9 @@ static const unsigned int conflicts[FEATURES] = {
 	[HEALTH] = BIT(SYMBOLS) | BIT(CALL_GRAPH) | BIT(DETAILS) | BIT(LOCATIONS) |
 		   BIT(ACCUMULATED) | BIT(INCLUSIVE) | BIT(TREE) | BIT(OWNERS) | BIT(NAMES) |
 		   BIT(XML) | BIT(STACKS),
+	[WALL] = BIT(SYMBOLS) | BIT(CALL_GRAPH) | BIT(DETAILS) | BIT(LOCATIONS) | BIT(ACCUMULATED) |
+		 BIT(INCLUSIVE) | BIT(TREE) | BIT(HEALTH) | BIT(NAMES) | BIT(XML) | BIT(STACKS) |
+		 BIT(DIFFERENTIAL),
 	[XML] = BIT(ACCUMULATED) | BIT(GLOBAL_PERCENT) | BIT(INCLUSIVE) | BIT(TREE) | BIT(OWNERS),
 	[DIFFERENTIAL] =
 		BIT(DETAILS) | BIT(TREE) | BIT(OWNERS) | BIT(HEALTH) | BIT(XML) | BIT(STACKS),
@@ -75,7 +81,10 @@ static struct op_error *refuse_together(enum feature a, enum feature b)
 {
 	return op_error_advise(op_error_new(EINVAL, "%s cannot be combined with %s",
 					    feature_names[a], feature_names[b]),
-			       "Leave one of them out.");
+			       a == WALL ?
+				       "For the functions that wait, give event:" OP_OFF_CPU_NAME
+				       " in place of --wall." :
+				       "Leave one of them out.");
 }
 
 static struct op_error *check_features(const bool used[FEATURES])
@@ -111,6 +120,8 @@ static struct op_error *check_table(const struct op_report_plan *plan)
 
 static enum op_view choose_view(const struct op_report_options *options, const bool used[FEATURES])
 {
+	if (used[WALL])
+		return OP_VIEW_WALL;
 	if (used[HEALTH] || used[TREE])
 		return used[HEALTH] ? OP_VIEW_HEALTH : OP_VIEW_TREE;
 	return used[SYMBOLS] || used[CALL_GRAPH] || used[DETAILS] || used[LOCATIONS] ||
@@ -155,6 +166,7 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 					 options->owners ? OP_MATCH_PROCESS :
 							   plan->ops->image_rule,
 			   .split = options->owners ? OP_SPLIT_NOTHING : plan->ops->split,
+			   .waits = options->wall ? OP_WAITS_FOR_WALL : OP_WAITS_IF_NAMED,
 			   .has_separation = options->has_separation,
 			   .separation = options->separation,
 			   .parts = is_differential && options->shared.seconds ? OP_TIME_BATCHES :
@@ -192,8 +204,9 @@ struct op_error *op_plan_report(const struct op_report_options *options, bool is
 		[GLOBAL_PERCENT] = options->view.global_percent,
 		[INCLUSIVE] = options->view.inclusive,
 		[TREE] = options->tree,
-		[OWNERS] = options->owners,
+		[OWNERS] = options->owners && !options->wall,
 		[HEALTH] = options->health,
+		[WALL] = options->wall,
 		[NAMES] = shared->included.list.count || shared->excluded.list.count,
 		[XML] = ret->writer->only_view == OP_VIEW_OUTLINE,
 		[STACKS] = ret->writer->only_view == OP_VIEW_STACKS,

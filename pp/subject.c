@@ -75,7 +75,7 @@ static struct op_error *load(struct op_subject *subject, const struct op_subject
 	query.root = subject->sessions.archive ? subject->sessions.archive : options->root;
 	query.merge |= options->merge;
 	query.exclude_dependent |= options->exclude_dependent;
-	query.estimates |= options->seconds;
+	query.estimates |= options->seconds && query.waits != OP_WAITS_FOR_WALL;
 	query.grouping |= op_spec_looks_at_stacks(&subject->spec) ? OP_BY_CALLERS : 0;
 	return op_profile_load(&subject->profile, &subject->sessions, &query, notices);
 }

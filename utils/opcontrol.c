@@ -66,6 +66,8 @@ static const struct poptOption options[] = {
 	SETTING("callgraph", 'c', OP_SET_CALLGRAPH, "how many callers to record; 0 for none",
 		"N|all"),
 	SETTING("stack-bytes", 0, OP_SET_STACK_BYTES, "how much stack each sample brings", "N"),
+	{ "off-cpu", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OP_SET_OFF_CPU,
+	  "also record where threads wait; no turns that off", "yes|no" },
 	SETTING("source", 0, OP_SET_SOURCE, "auto, driver or perf", "SOURCE"),
 	SETTING("kernel-range", 0, OP_SET_KERNEL_RANGE, "the kernel's text, if kallsyms hides it",
 		"START,END"),

@@ -57,6 +57,8 @@ static void print_settings(FILE *out, const struct op_settings *settings)
 		fputs("Call-graph depth: all\n", out);
 	else
 		fprintf(out, "Call-graph depth: %" PRIu32 "\n", settings->callers);
+	if (settings->off_cpu)
+		fputs("Off-CPU time: recorded\n", out);
 	if (settings->buffer_size)
 		fprintf(out, "Buffer size: %" PRIu64 "\n", settings->buffer_size);
 	if (settings->buffer_watershed)
@@ -81,6 +83,5 @@ void op_print_status(const struct op_control *control, const struct op_daemon_st
 	fputs("Settings pending until the next opcontrol --start:\n", stderr);
 	print_settings(stderr, wanted);
 	fprintf(stderr, "Source choice: %s\nStack bytes: %" PRIu32 "\n",
-		op_source_choice_name(wanted->source),
-		wanted->stack_bytes ? wanted->stack_bytes : OP_DEFAULT_STACK_BYTES);
+		op_source_choice_name(wanted->source), op_settings_stack_bytes(wanted));
 }

@@ -26,6 +26,8 @@ static const struct poptOption options[] = {
 	  NULL },
 	{ "stack-bytes", 0, POPT_ARG_STRING, NULL, OP_SET_STACK_BYTES,
 	  "how much stack each sample brings", "N" },
+	{ "off-cpu", 0, POPT_ARG_NONE, NULL, OP_SET_OFF_CPU,
+	  "also record where threads wait, as the event OFF_CPU", NULL },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, OPTION_PID,
 	  "profile these processes and their descendants", "PIDS" },
 	{ "system-wide", 's', POPT_ARG_NONE, NULL, OPTION_SYSTEM_WIDE, "profile everything", NULL },
@@ -140,7 +142,8 @@ static void announce_start(const struct op_run_request *request)
 
 static int run(struct op_run_request *request)
 {
-	if (request->settings.stack_bytes && !request->settings.callers)
+	if (request->settings.stack_bytes && !request->settings.callers &&
+	    !request->settings.off_cpu)
 		op_notify(request->notices,
 			  "warning: --stack-bytes does nothing without --callgraph");
 	struct op_run_outcome outcome;

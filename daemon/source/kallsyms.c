@@ -111,6 +111,15 @@ static void note_landmarks(struct survey *survey, uint64_t address, const char *
 			open_landmark(survey, address, i);
 }
 
+static void note_function(struct op_address_range *range, const char *wanted, uint64_t address,
+			  const char *name)
+{
+	if (range->start && !range->end && address > range->start)
+		range->end = address;
+	else if (*name == *wanted && strcmp(name, wanted) == 0)
+		range->start = address;
+}
+
 // The kernel's own symbols come first, in the order of their addresses.
 static void note_kernel_symbol(struct survey *survey, uint64_t address, const char *name)
 {
@@ -124,6 +133,10 @@ static void note_kernel_symbol(struct survey *survey, uint64_t address, const ch
 	if (layout->text.start)
 		layout->text.end = address + 1;
 	note_landmarks(survey, address, name);
+	note_function(&layout->scheduler[0], "__schedule", address, name);
+	note_function(&layout->scheduler[1], "schedule", address, name);
+	note_function(&layout->io_waits[0], "io_schedule", address, name);
+	note_function(&layout->io_waits[1], "io_schedule_timeout", address, name);
 }
 
 uint64_t op_kallsyms_find(struct op_kallsyms list, const char *name)
@@ -153,6 +166,34 @@ struct op_error *op_kallsyms_survey(struct op_kallsyms list, struct op_kernel_la
 		OP_TRY_ALLOC(op_bpf_functions_push(bpf, function));
 	}
 	return NULL;
+}
+
+uint64_t op_kallsyms_key(const char *name, const char *module, uint64_t size)
+{
+	return op_hash_pair(op_hash_string(name), *module ? op_hash_string(module) : size);
+}
+
+void op_kallsyms_index(struct op_kallsyms list, struct op_u64_map *ret)
+{
+	OP_SCOPED(symbol_reader) reader = symbol_reader_open(list);
+	char last[512] = ""; // The first name at its address, which is the one that stacks show.
+	uint64_t last_address = 0;
+	bool has_room = true;
+	while (has_room && next_symbol(&reader)) {
+		if (*reader.module) {
+			has_room =
+				op_u64_map_put(ret, op_kallsyms_key(reader.name, reader.module, 0),
+					       reader.address);
+		} else if (reader.address != last_address) {
+			has_room = !op_names_function(last) ||
+				   op_u64_map_put(
+					   ret,
+					   op_kallsyms_key(last, "", reader.address - last_address),
+					   last_address);
+			*stpncpy(last, reader.name, sizeof(last) - 1) = 0;
+			last_address = reader.address;
+		}
+	}
 }
 
 void op_put_symbol(struct op_buffer *out, uint64_t offset, char type, const char *name)

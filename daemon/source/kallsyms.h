@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/source/record.h"
+#include "libutil/map.h"
 
 struct op_kallsyms {
 	const char *path;
@@ -39,6 +40,8 @@ struct op_kernel_layout {
 	struct op_address_range entry; // Where system calls, faults and interrupts come in.
 	struct op_landmark landmarks[OP_MOST_LANDMARKS];
 	size_t landmark_count;
+	struct op_address_range scheduler[2]; // __schedule() and schedule().
+	struct op_address_range io_waits[2];  // io_schedule() and io_schedule_timeout().
 };
 
 struct op_bpf_function {
@@ -52,6 +55,10 @@ uint64_t op_kallsyms_find(struct op_kallsyms list, const char *name);
 /** This takes some 50 ms. The BPF functions' ranges are empty, as kallsyms has no sizes. */
 struct op_error *op_kallsyms_survey(struct op_kallsyms list, struct op_kernel_layout *layout,
 				    struct op_bpf_functions *bpf);
+/** Names repeat, so the kernel's own go with their sizes, as a stack in /proc gives them. */
+uint64_t op_kallsyms_key(const char *name, const char *module, uint64_t size);
+/** The address of each function by its key, or of as many as memory allows. */
+void op_kallsyms_index(struct op_kallsyms list, struct op_u64_map *ret);
 /** The code symbols of the kernel or a module, by offset, so that no address is stored. */
 struct op_error *op_kallsyms_extract(struct op_kallsyms list, const struct op_mapping *mapping,
 				     struct op_buffer *out);

@@ -85,3 +85,28 @@ void op_examine_kernel_stack(const struct op_kernel_layout *layout, struct op_sa
 	sample->has_user_state = false;
 	sample->user = (struct op_snapshot){ 0 };
 }
+
+static bool is_in_either(const struct op_address_range ranges[2], uint64_t address)
+{
+	return op_range_holds(&ranges[0], address) || op_range_holds(&ranges[1], address);
+}
+
+void op_examine_switch(const struct op_kernel_layout *layout, struct op_sample *sample)
+{
+	struct op_chain *chain = &sample->kernel_chain;
+	size_t own = 0;
+	for (size_t i = 0; i + 1 < chain->count; i++) {
+		uint64_t address = op_chain_at(chain, i) - (i > 0);
+		if (is_in_either(layout->scheduler, address))
+			own = i + 1;
+		else if (sample->state == OP_SLEEPING && is_in_either(layout->io_waits, address))
+			sample->state = OP_IO_WAIT;
+	}
+	sample->kernel_link = 0;
+	sample->kernel_chain_is_cut |= is_broken(layout, sample);
+	if (!own)
+		return;
+	chain->data += own * sizeof(uint64_t);
+	chain->count -= own;
+	sample->address = op_chain_at(chain, 0) - 1;
+}

@@ -57,14 +57,7 @@ struct op_error *op_live_threads(uint32_t pid, struct op_u32s *tids)
 	return err && err->code == ENOMEM ? OP_TAKE(err) : NULL;
 }
 
-struct thread_state {
-	char name[64];
-	bool is_dead, is_kernel_thread;
-	uint32_t parent_pid;
-	uint64_t start_time;
-};
-
-static bool read_thread(uint32_t pid, uint32_t tid, struct thread_state *ret)
+bool op_live_read_thread(uint32_t pid, uint32_t tid, struct op_thread_state *ret)
 {
 	char file[32], line[1024];
 	snprintf(file, sizeof(file), "task/%" PRIu32 "/stat", tid);
@@ -77,9 +70,11 @@ static bool read_thread(uint32_t pid, uint32_t tid, struct thread_state *ret)
 	rest += 2;
 	snprintf(ret->name, sizeof(ret->name), "%s", name + 1);
 	// Numbered as in proc(5).
-	const char *fields[23];
+	const char *fields[40];
 	for (size_t i = 3; i < OP_COUNT(fields); i++)
 		fields[i] = rest ? strsep(&rest, " ") : "";
+	ret->letter = *fields[3];
+	ret->cpu = strtoul(fields[39], NULL, 10);
 	ret->is_dead = *fields[3] == 'Z' || *fields[3] == 'X';
 	ret->parent_pid = strtoul(fields[4], NULL, 10);
 	ret->is_kernel_thread = strtoul(fields[9], NULL, 10) & PF_KTHREAD;
@@ -111,8 +106,8 @@ struct op_error *op_live_add_descendants(struct op_u32s *pids)
 	OP_VECTOR_FOR_EACH(pid, pids)
 		OP_TRY_ALLOC(op_id_map_put(&roots, *pid, 0));
 	OP_VECTOR_FOR_EACH(pid, &all) {
-		struct thread_state state;
-		if (read_thread(*pid, *pid, &state))
+		struct op_thread_state state;
+		if (op_live_read_thread(*pid, *pid, &state))
 			OP_TRY_ALLOC(op_id_map_put(&parents, *pid, state.parent_pid));
 	}
 	OP_VECTOR_FOR_EACH(pid, &all)
@@ -138,7 +133,7 @@ uint32_t op_live_process_of(uint32_t tid)
 }
 
 static struct op_error *describe_thread(uint32_t pid, uint32_t tid,
-					const struct thread_state *state, struct op_sink *sink)
+					const struct op_thread_state *state, struct op_sink *sink)
 {
 	struct op_record record = {
 		.type = OP_RECORD_FORK, .time = state->start_time, .pid = pid, .tid = tid
@@ -153,16 +148,16 @@ static struct op_error *describe_thread(uint32_t pid, uint32_t tid,
 
 struct op_error *op_live_describe_process(uint32_t pid, struct op_sink *sink)
 {
-	struct thread_state leader, state;
+	struct op_thread_state leader, state;
 	OP_SCOPED(op_u32s) tids = { 0 };
 	OP_TRY(op_live_threads(pid, &tids));
-	if (!read_thread(pid, pid, &leader) || (leader.is_dead && tids.count <= 1))
+	if (!op_live_read_thread(pid, pid, &leader) || (leader.is_dead && tids.count <= 1))
 		return NULL;
 	OP_TRY(describe_thread(pid, pid, &leader, sink));
 	// A leader that has ended before its threads shows no mappings.
 	uint32_t living = leader.is_dead ? 0 : pid;
 	OP_VECTOR_FOR_EACH(tid, &tids) {
-		if (*tid == pid || !read_thread(pid, *tid, &state) || state.is_dead)
+		if (*tid == pid || !op_live_read_thread(pid, *tid, &state) || state.is_dead)
 			continue;
 		OP_TRY(describe_thread(pid, *tid, &state, sink));
 		living = living ? living : *tid;

@@ -3,6 +3,15 @@
 
 #include "daemon/source/record.h"
 
+struct op_thread_state {
+	char name[64];
+	char letter; // Of its state, as ps shows it.
+	bool is_dead, is_kernel_thread;
+	uint32_t parent_pid, cpu;
+	uint64_t start_time;
+};
+
+bool op_live_read_thread(uint32_t pid, uint32_t tid, struct op_thread_state *ret);
 /** Fails if /proc numbers processes otherwise than the kernel does for us. */
 struct op_error *op_live_check_proc(void);
 struct op_error *op_live_processes(struct op_u32s *pids);

@@ -19,6 +19,11 @@ static struct perf_event_header read_header(struct op_cursor *in)
 	return header;
 }
 
+struct perf_event_header op_perf_record_header(struct op_cursor in)
+{
+	return read_header(&in);
+}
+
 struct op_perf_layout op_perf_live_layout(uint64_t sample_type)
 {
 	return (struct op_perf_layout){ .sample_type = sample_type,

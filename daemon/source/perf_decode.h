@@ -27,6 +27,8 @@ struct op_perf_counters {
 	uint64_t read_format, left;
 };
 
+struct perf_event_header op_perf_record_header(struct op_cursor in);
+
 // These three know only the layouts that perf_attr.c asks for.
 struct op_perf_layout op_perf_live_layout(uint64_t sample_type);
 uint64_t op_perf_record_time(struct op_cursor in);

@@ -7,6 +7,7 @@
 #include "daemon/source/live_tasks.h"
 #include "daemon/source/perf_attr.h"
 #include "daemon/source/perf_probe.h"
+#include "daemon/source/perf_switches.h"
 
 // A process that never stops making threads would keep us looking for ever. Those that we then
 // miss are few: the rest inherit from threads that we have.
@@ -65,7 +66,7 @@ static struct op_error *attach(const struct attacher *attacher, pid_t tid)
 {
 	OP_VECTOR_FOR_EACH(cpu, &attacher->rings->cpus)
 		OP_TRY(attach_on_cpu(attacher, tid, cpu));
-	return NULL;
+	return op_perf_switches_attach(attacher->events->switches, tid);
 }
 
 static struct op_error *attach_new_threads(struct attacher *attacher, uint32_t pid, bool was_named)

@@ -14,7 +14,8 @@ OP_DEFINE_VECTOR(op_perf_event_vector, struct op_perf_event)
 
 /** A zeroed one is empty. */
 struct op_perf_events {
-	struct op_event_setups setups; // Set it before the events are opened.
+	struct op_event_setups setups;	   // Set it before the events are opened.
+	struct op_perf_switches *switches; // Likewise, if they are to follow the same threads.
 	struct op_perf_event_vector trackers, samplers, bpf_watchers;
 	struct op_id_map event_of_id;
 	uint64_t sample_types[OP_MAX_EVENTS];

@@ -86,7 +86,7 @@ static struct op_error *take_samples_until(struct op_perf_source *source, uint64
 				    take_other(source, &cpu->samples, false, sink));
 		}
 	}
-	return NULL;
+	return op_perf_switches_take_until(source->switches, time, sink);
 }
 
 static struct op_ring *earliest_task_ring(struct op_perf_source *source, uint64_t time)
@@ -107,6 +107,7 @@ struct op_error *op_perf_merge(struct op_perf_source *source, uint64_t time, str
 		op_ring_refresh(&cpu->samples);
 		op_ring_refresh(&cpu->tasks);
 	}
+	op_perf_switches_refresh(source->switches, time);
 	for (struct op_ring *ring; (ring = earliest_task_ring(source, time));
 	     op_ring_consume(ring)) {
 		OP_TRY(take_samples_until(source, ring->next_time, sink));

@@ -4,12 +4,14 @@
 #include "daemon/source/code_watch.h"
 #include "daemon/source/perf_decode.h"
 #include "daemon/source/perf_events.h"
+#include "daemon/source/perf_switches.h"
 #include "daemon/source/task_watch.h"
 
 struct op_perf_source {
 	struct op_source base;
 	struct op_rings rings;
 	struct op_perf_events events;
+	struct op_perf_switches *switches; // NULL unless waits are recorded.
 	struct op_perf_decoder decoder;
 	struct op_task_watch tasks;
 	struct op_live_kernel kernel;

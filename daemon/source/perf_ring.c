@@ -26,7 +26,7 @@ static size_t page_size(void)
 }
 
 // The ring belongs to an idle event on our own thread, so it outlasts every profiled task.
-static bool map_ring(struct op_ring *ring, int poller, uint32_t cpu, size_t size, size_t wake_at)
+bool op_ring_map(struct op_ring *ring, int poller, uint32_t cpu, size_t size, size_t wake_at)
 {
 	struct perf_event_attr attr = op_perf_ring_attr(wake_at);
 	ring->fd = op_perf_open(&attr, 0, (int)cpu);
@@ -42,7 +42,7 @@ static bool map_ring(struct op_ring *ring, int poller, uint32_t cpu, size_t size
 			 &(struct epoll_event){ .events = EPOLLIN }) == 0;
 }
 
-static void unmap_ring(struct op_ring *ring)
+void op_ring_unmap(struct op_ring *ring)
 {
 	if (ring->control)
 		munmap(ring->control, page_size() + ring->size);
@@ -53,8 +53,8 @@ static void unmap_ring(struct op_ring *ring)
 static void unmap_all(struct op_rings *rings)
 {
 	OP_VECTOR_FOR_EACH(cpu, &rings->cpus) {
-		unmap_ring(&cpu->samples);
-		unmap_ring(&cpu->tasks);
+		op_ring_unmap(&cpu->samples);
+		op_ring_unmap(&cpu->tasks);
 	}
 	rings->cpus.count = 0;
 }
@@ -69,8 +69,8 @@ static bool map_all(struct op_rings *rings, const struct op_u32s *cpus, size_t s
 			return false;
 		struct op_cpu_rings *added = &rings->cpus.items[rings->cpus.count - 1];
 		// Each task record wakes us: a program that has just ended may soon be deleted.
-		if (!map_ring(&added->samples, rings->fd, *cpu, size, size / 4) ||
-		    !map_ring(&added->tasks, rings->fd, *cpu, task_size, 1))
+		if (!op_ring_map(&added->samples, rings->fd, *cpu, size, size / 4) ||
+		    !op_ring_map(&added->tasks, rings->fd, *cpu, task_size, 1))
 			return false;
 	}
 	return true;

@@ -35,6 +35,9 @@ void op_rings_release(struct op_rings *rings);
 /** Make `fd` unreadable until there is more. */
 void op_rings_acknowledge(const struct op_rings *rings);
 
+/** `poller` is the `fd` of the rings. False with errno; it must be unmapped even then. */
+bool op_ring_map(struct op_ring *ring, int poller, uint32_t cpu, size_t size, size_t wake_at);
+void op_ring_unmap(struct op_ring *ring);
 /** Take note of what the kernel has written so far. */
 void op_ring_refresh(struct op_ring *ring);
 /** Whether ring->next holds a record from `time` or before. It is read in place. */

@@ -23,6 +23,7 @@ static uint64_t now_of(const struct op_perf_source *source)
 static void perf_close(struct op_source *base)
 {
 	struct op_perf_source *source = perf_source_of(base);
+	op_perf_switches_free(source->switches);
 	op_perf_events_release(&source->events);
 	op_rings_release(&source->rings);
 	op_task_watch_release(&source->tasks);
@@ -73,6 +74,8 @@ static struct op_error *perf_open(const struct op_settings *settings,
 	OP_TRY(plan(source, settings, target->scope, &cpus, notices));
 	OP_TRY(op_live_kernel_open(&source->kernel, settings, &base->recording, notices));
 	OP_TRY(op_rings_open(&source->rings, &cpus, &base->recording, notices));
+	if (settings->off_cpu)
+		OP_TRY(op_perf_switches_open(source, settings, notices));
 	OP_TRY(op_perf_events_open(&source->events, &source->rings, &base->recording, target,
 				   notices));
 	if (source->kernel.has_symbols)
@@ -165,6 +168,7 @@ static struct op_error *perf_start(struct op_source *base, struct op_sink *sink)
 	struct op_perf_source *source = perf_source_of(base);
 	OP_TRY(op_code_watch_start(&source->code, sink));
 	OP_TRY(describe_target(source, now_of(source), sink));
+	op_perf_switches_start(source->switches);
 	uint64_t now = read_clocks(source);
 	source->upkeep_at = now + UPKEEP_INTERVAL;
 	if (base->recording.scope != OP_SCOPE_COMMAND)
@@ -187,6 +191,7 @@ static struct op_error *perf_stop(struct op_source *base, struct op_sink *sink)
 	struct op_perf_source *source = perf_source_of(base);
 	op_perf_events_switch(&source->events, false);
 	uint64_t now = read_clocks(source);
+	op_perf_switches_stop(source->switches);
 	OP_TRY(op_perf_merge(source, now, sink));
 	struct op_perf_totals totals = op_perf_events_read(&source->events, &base->recording);
 	OP_TRY(give_event_times(source, &totals, sink));
@@ -209,6 +214,7 @@ const struct op_source_ops op_perf_source_ops = {
 	.drain = perf_drain,
 	.stop = perf_stop,
 	.describe_mappings = op_live_describe_mappings,
+	.describe_wait = op_perf_describe_wait,
 	.is_exhausted = perf_is_exhausted,
 	.close = perf_close,
 	.open_file = op_live_open_file,

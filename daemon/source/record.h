@@ -21,7 +21,7 @@ enum op_record_type {
 	// These come in time order among themselves, across CPUs. The idle task has none.
 	OP_RECORD_SWITCH_OUT, // A thread leaves its CPU. `sample` has the state and the stack.
 	OP_RECORD_WAKE_UP,    // The thread `tid` becomes runnable. The pid is not needed.
-	OP_RECORD_SWITCH_IN,
+	OP_RECORD_SWITCH_IN,  // Of `sample`, only `cpu` is set.
 };
 
 enum op_interrupt {
@@ -48,7 +48,8 @@ struct op_sample {
 	// Only of a switch out, which has no event, weight or interrupt:
 	enum op_state state; // OP_RUNNABLE if it was preempted.
 	bool lacks_stack;    // Only `cpu` and `state` are set: the thread's other stacks stand in.
-	bool was_found;	     // The thread was found waiting. It left its CPU before this time.
+	bool may_be_io; // Without the stack, the source cannot tell a sleep from a wait for I/O.
+	bool was_found; // This is what a look at the thread found, which ended at this time.
 };
 
 /** Executable memory. A mapping of the kernel itself replaces all of the kernel's and modules'. */

@@ -16,8 +16,7 @@ struct op_recording op_recording_for(const struct op_source_ops *ops,
 					  .separation = settings->separation,
 					  .callers = settings->callers };
 	if (settings->callers)
-		recording.stack_bytes =
-			settings->stack_bytes ? settings->stack_bytes : OP_DEFAULT_STACK_BYTES;
+		recording.stack_bytes = op_settings_stack_bytes(settings);
 	snprintf(recording.source, sizeof(recording.source), "%s", ops->name);
 	return recording;
 }
@@ -93,6 +92,10 @@ void op_source_describe(const struct op_source *source, struct op_buffer *out)
 			op_buffer_printf(out, "Rate %zu: %.0f Hz on each busy CPU\n", i,
 					 op_event_rate(event, recording->host.cpu_khz));
 	}
+	if (source->gives_switches)
+		op_buffer_printf(
+			out, "Waits: " OP_OFF_CPU_NAME ", %s\n",
+			op_events_of_waits(source->switches_lack).items[0].mask_description);
 	if (recording->callers)
 		op_buffer_printf(out, "Stack copy: %" PRIu32 " bytes\n", recording->stack_bytes);
 }

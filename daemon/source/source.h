@@ -57,6 +57,9 @@ struct op_source_ops {
 	void (*hurry)(struct op_source *source);
 	/** Describe a process's mappings as they are now. May be NULL. */
 	struct op_error *(*describe_mappings)(uint32_t pid, uint32_t tid, struct op_sink *sink);
+	/** Give a switch out that `was_found`, as live_waits.h makes it. May be NULL. */
+	struct op_error *(*describe_wait)(struct op_source *source, uint32_t pid, uint32_t tid,
+					  struct op_sink *sink);
 	/** Whether every task of the target has ended. */
 	bool (*is_exhausted)(struct op_source *source);
 	void (*close)(struct op_source *source);

@@ -67,7 +67,8 @@ static struct op_error *prepare_for_sample(struct op_task_watch *watch, uint32_t
 struct op_error *op_task_watch_pass(struct op_task_watch *watch, const struct op_record *record,
 				    struct op_sink *sink)
 {
-	if (record->type == OP_RECORD_SAMPLE && !record->sample.interrupt)
+	if ((record->type == OP_RECORD_SAMPLE && !record->sample.interrupt) ||
+	    record->type == OP_RECORD_SWITCH_OUT || record->type == OP_RECORD_SWITCH_IN)
 		OP_TRY(prepare_for_sample(watch, record->pid, sink));
 	else if (record->type == OP_RECORD_EXEC ||
 		 (record->type == OP_RECORD_FORK && record->fork.is_kernel_thread))

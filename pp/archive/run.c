@@ -102,7 +102,8 @@ struct op_error *op_archive_run(const struct op_archive_options *options,
 		.role = "session-dir",
 		.naming.inlining = OP_INLINED_AS_FRAMES, // As later reports may.
 		.query = { .grouping = OP_BY_EVENT | OP_BY_CALLERS,
-			   .image_rule = OP_MATCH_ANY_FRAME },
+			   .image_rule = OP_MATCH_ANY_FRAME,
+			   .waits = OP_WAITS_WITH_ALL },
 		.omits_caveats = true,
 	};
 	OP_SCOPED(op_subject) subject = { 0 };

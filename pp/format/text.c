@@ -4,6 +4,7 @@
 #include "libutil/printable.h"
 #include "pp/format/changes.h"
 #include "pp/format/header.h"
+#include "pp/format/wall.h"
 #include "pp/format/writer.h"
 #include "pp/profile/columns.h"
 
@@ -303,6 +304,8 @@ static void write_text(const struct op_report *report, FILE *out)
 		write_summary(report, out);
 	else if (report->view == OP_VIEW_HEALTH)
 		write_health(report, out);
+	else if (report->view == OP_VIEW_WALL)
+		op_write_wall(report, out);
 	else
 		write_table(report, out);
 }

@@ -4,6 +4,7 @@
 
 #include "pp/profile/jit_frames.h"
 #include "pp/profile/report.h"
+#include "pp/profile/waits.h"
 
 #define NOTABLE_CUT_PERCENT 1.0
 
@@ -108,6 +109,7 @@ void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 		op_notify(notices, "warning: the original OProfile kept apart only what was asked "
 				   "for when it recorded, so --separate cannot give more.");
 	warn_of_events(profile, notices);
+	op_give_caveats_of_waits(profile, notices);
 	if (uses_stacks && !circumstances->original_files)
 		warn_of_cuts(profile, notices);
 	OP_SCOPED(op_strings) of_jit = { 0 };

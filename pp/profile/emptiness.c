@@ -84,6 +84,15 @@ static struct op_error *explain_no_samples(const struct op_profile *profile)
 			op_error_new(ENODATA, "No sample found: the session is damaged, or its "
 					      "recorder died before it wrote any"),
 			"Record again.");
+	if (profile->events.items[0].event.kind == OP_EVENT_OFF_CPU)
+		return op_error_advise(op_error_new(ENODATA, "No sample found: no thread waited"),
+				       "Leave out event:" OP_OFF_CPU_NAME
+				       " to see where they ran.");
+	if (circumstances->unread_segments)
+		return op_error_advise(
+			op_error_new(ENODATA, "No sample found: what was profiled hardly ran"),
+			"To see where it waited: opreport --wall, or opreport --tree "
+			"event:" OP_OFF_CPU_NAME);
 	if (circumstances->tallies[OP_SKIPPED_IDLE])
 		return op_error_advise(
 			op_error_new(ENODATA, "No sample found: the machine was idle all along"),

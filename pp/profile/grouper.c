@@ -3,6 +3,7 @@
 #include "pp/profile/images.h"
 #include "pp/profile/jit_frames.h"
 #include "pp/profile/selection.h"
+#include "pp/profile/waits.h"
 
 // One segment's numbers, translated into the profile's as they come up. Each is stored plus one.
 struct pass {
@@ -237,6 +238,10 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	struct pass *pass = context;
 	struct op_profile *profile = pass->profile;
 	const struct op_task_info *task = &pass->segment->tasks.items[entry->key.task];
+	if (pass->segment->header.recording.events.items[entry->key.event].kind ==
+		    OP_EVENT_ON_CPU &&
+	    profile->query.waits < OP_WAITS_FOR_WALL)
+		return NULL;
 	if (!pass->nodes.count)
 		OP_TRY(index_nodes(pass));
 	pass->time = time_of(pass, entry);
@@ -267,6 +272,7 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	OP_TRY(translate_image(pass, task->executable, &key.application));
 	OP_TRY(select_by_images(pass, key.application, entry->key.stack, &is_selected));
 	is_selected &= op_match_task(profile->query.spec, task, key.cpu);
+	is_selected &= op_match_state(profile->query.spec, key.state);
 	if (!is_selected || key.event == OP_UNSELECTED)
 		return NULL;
 
@@ -286,7 +292,7 @@ uint32_t op_grouper_event(const struct op_grouper *grouper, struct op_event even
 		if (!op_event_same(&profile->events.items[i].event, &event))
 			continue;
 		event.count = profile->events.items[i].event.count;
-		return op_match_event(profile->query.spec, &event) ? i : OP_UNSELECTED;
+		return op_query_takes_event(&profile->query, &event) ? i : OP_UNSELECTED;
 	}
 	return OP_UNSELECTED;
 }

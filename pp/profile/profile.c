@@ -10,6 +10,7 @@
 #include "pp/profile/images.h"
 #include "pp/profile/jit_frames.h"
 #include "pp/profile/original.h"
+#include "pp/profile/waits.h"
 
 void op_profile_release(struct op_profile *profile)
 {
@@ -76,7 +77,8 @@ static int compare_events(const void *left, const void *right)
 }
 
 // The selection depends on the events and the default view.
-static struct op_error *survey(struct op_profile *profile, const struct op_sessions *sessions)
+static struct op_error *survey(struct op_profile *profile, const struct op_sessions *sessions,
+			       struct op_id_map *unread)
 {
 	OP_VECTOR_FOR_EACH(file, &sessions->segments) {
 		struct op_segment_header header;
@@ -85,6 +87,11 @@ static struct op_error *survey(struct op_profile *profile, const struct op_sessi
 		OP_TRY(op_indexed_segment_header(file->indexed, &header));
 		op_segment_ids_release(&header.replaces);
 		const struct op_recording *recording = &header.recording;
+		if (!op_query_reads(&profile->query, recording)) {
+			OP_TRY_ALLOC(op_id_map_insert(unread, file - sessions->segments.items));
+			profile->circumstances.unread_segments++;
+			continue;
+		}
 		if (!op_is_all_time(file->range) &&
 		    strcmp(recording->source, OP_FOLDED_SOURCE) == 0)
 			return op_error_advise(op_error_new(ENODATA, "folded stacks hold no times"),
@@ -95,7 +102,7 @@ static struct op_error *survey(struct op_profile *profile, const struct op_sessi
 		OP_TRY_ALLOC(op_recordings_note(&profile->recordings, file, recording));
 		profile->circumstances.newest = *recording;
 	}
-	return NULL;
+	return op_require_waits(profile);
 }
 
 static void settle_separation(struct op_profile *profile)
@@ -121,7 +128,8 @@ static void note_segment(struct op_circumstances *circumstances, const struct op
 		circumstances->segments++ ? circumstances->first_wall : wall.start;
 	circumstances->last_wall = wall.end;
 	circumstances->live += segment->is_live && !segment->is_complete;
-	circumstances->lacks_nmi |= !segment->header.recording.by_nmi;
+	circumstances->lacks_nmi |= !segment->header.recording.by_nmi &&
+				    !op_recording_is_of_waits(&segment->header.recording);
 	circumstances->incomplete += is_incomplete;
 	circumstances->damaged += segment->damaged_bytes > 0;
 	if (segment->damaged_bytes)
@@ -138,10 +146,13 @@ static void note_segment(struct op_circumstances *circumstances, const struct op
 
 static struct op_error *read_segments(struct op_grouper *grouper,
 				      const struct op_sessions *sessions,
+				      const struct op_id_map *unread,
 				      const struct op_notices *notices)
 {
 	struct op_profile *profile = grouper->profile;
 	OP_VECTOR_FOR_EACH(file, &sessions->segments) {
+		if (op_id_map_find(unread, file - sessions->segments.items))
+			continue;
 		OP_AUTO(op_segment) *segment = NULL;
 		OP_TRY(open_segment(file, notices, &profile->circumstances.damaged, &segment));
 		// One that had only just been made is left for the next report.
@@ -181,7 +192,8 @@ struct op_error *op_profile_load(struct op_profile *profile, const struct op_ses
 		struct op_event event = op_original_event(original);
 		OP_TRY_ALLOC(add_event(profile, &event, (struct op_span){ 0 }));
 	}
-	OP_TRY(survey(profile, sessions));
+	OP_SCOPED(op_id_map) unread = { 0 };
+	OP_TRY(survey(profile, sessions, &unread));
 	op_profile_events_sort(&profile->events, compare_events);
 	settle_separation(profile);
 	OP_TRY_ALLOC(op_recordings_settle(&profile->recordings, originals.files.count,
@@ -189,7 +201,7 @@ struct op_error *op_profile_load(struct op_profile *profile, const struct op_ses
 
 	OP_SCOPED(op_grouper) grouper = { .profile = profile };
 	OP_TRY(op_originals_group(&originals, &grouper));
-	OP_TRY(read_segments(&grouper, sessions, notices));
+	OP_TRY(read_segments(&grouper, sessions, &unread, notices));
 	if (!profile->groups.count && !profile->arcs.count)
 		return op_explain_emptiness(profile);
 	if (query->estimates)

@@ -121,9 +121,10 @@ struct op_circumstances {
 	struct op_recording newest; // Its separation is the default view.
 	const char *cpu_type;	    // The original's name for it, in its own sessions; or NULL.
 	size_t segments, original_files, incomplete, live, damaged;
-	bool lacks_nmi;	   // Some segment's samples came by ordinary interrupts.
-	bool lacks_cpus;   // Some samples were imported, and have none.
-	uint64_t duration; // The time recorded, without gaps. What overlaps counts once.
+	size_t unread_segments; // Of waits, or if the query is only for those, of samples.
+	bool lacks_nmi;		// Some segment's samples came by ordinary interrupts.
+	bool lacks_cpus;	// Some samples were imported, and have none.
+	uint64_t duration;	// The time recorded, without gaps. What overlaps counts once.
 	uint64_t first_wall, last_wall;
 	uint64_t recorded;
 	uint64_t tallies[OP_TALLIES];
@@ -153,11 +154,20 @@ enum op_split {
 	OP_SPLIT_CLASSES, // Each pair of event and CPU is a column, and groups keep their threads.
 };
 
+/** Waits are in segments of their own, which most reports leave unread. */
+enum op_use_of_waits {
+	OP_WAITS_IF_NAMED, // By the spec.
+	OP_WAITS_TOO,	   // OFF_CPU, beside the sampled events.
+	OP_WAITS_FOR_WALL, // OFF_CPU and ON_CPU alone.
+	OP_WAITS_WITH_ALL, // Those two, beside the sampled events.
+};
+
 struct op_query {
 	struct op_spec *spec; // Its terms get marked as they match.
 	unsigned int grouping;
 	enum op_image_rule image_rule;
 	enum op_split split;
+	enum op_use_of_waits waits;
 	bool exclude_dependent;
 	unsigned int merge;
 	bool has_separation; // In place of the session's.

@@ -13,6 +13,7 @@ enum op_view {
 	OP_VIEW_OUTLINE, // Processes, threads, images and symbols, each within the one before.
 	OP_VIEW_STACKS,
 	OP_VIEW_HEALTH,
+	OP_VIEW_WALL, // A row has a cell for each enum op_state.
 };
 
 struct op_share {

@@ -26,6 +26,11 @@ bool op_match_event(struct op_spec *spec, const struct op_event *event)
 	return matches;
 }
 
+bool op_match_state(struct op_spec *spec, uint32_t state)
+{
+	return match_number(spec, OP_TAG_STATE, state);
+}
+
 static bool matches_glob(const char *glob, const char *name)
 {
 	return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;

@@ -4,6 +4,7 @@
 #include "pp/profile/profile.h"
 
 bool op_match_event(struct op_spec *spec, const struct op_event *event);
+bool op_match_state(struct op_spec *spec, uint32_t state);
 bool op_match_task(struct op_spec *spec, const struct op_task_info *task, uint32_t cpu);
 bool op_term_names_image(const struct op_term *term, const struct op_image_info *image);
 /** A bit for each tag that has a term which the image matches. */

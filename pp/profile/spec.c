@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "libdb/layout.h"
+#include "libdb/model.h"
 #include "libop/elf_file.h"
 #include "libop/settings.h"
 #include "libutil/file.h"
@@ -16,6 +17,7 @@ static const char *const prefixes[OP_TAGS] = {
 	[OP_TAG_SINCE] = "since:",
 	[OP_TAG_UNTIL] = "until:",
 	[OP_TAG_EVENT] = "event:",
+	[OP_TAG_STATE] = "state:",
 	[OP_TAG_COMM] = "comm:",
 	[OP_TAG_CGROUP] = "cgroup:",
 	[OP_TAG_COUNT] = "count:",
@@ -62,6 +64,11 @@ static struct op_error *add_term(struct op_spec *spec, enum op_tag tag, const ch
 	OP_TRY_ALLOC(term.text);
 	if (tag >= OP_TAG_UNDER) {
 		OP_TRY(describe_image(spec, &term));
+	} else if (tag == OP_TAG_STATE) {
+		static const char *const states[] = { "runnable", "io", "sleep", NULL };
+		unsigned int index;
+		OP_TRY(op_parse_word("the state", text, states, &index));
+		term.number = OP_RUNNABLE + index;
 	} else if (tag >= OP_TAG_COUNT) {
 		OP_TRY(op_error_advise(
 			op_parse_u64(text, strpbrk(text, "xX") ? 16 : 10, &term.number) ?

@@ -12,6 +12,7 @@ enum op_tag {
 	OP_TAG_SINCE,
 	OP_TAG_UNTIL,
 	OP_TAG_EVENT,
+	OP_TAG_STATE,
 	OP_TAG_COMM,
 	OP_TAG_CGROUP,
 	OP_TAG_COUNT, // From here on they take numbers,

@@ -5,6 +5,7 @@
 #include "pp/profile/counter.h"
 #include "pp/profile/jit_frames.h"
 #include "pp/profile/views.h"
+#include "pp/profile/waits.h"
 
 #define MOST_EXAMPLES 5
 
@@ -65,6 +66,25 @@ static void add_yield(struct health *health, const struct op_profile_event *each
 			 each->time.counted, unit);
 }
 
+static void add_facts_of_waits(struct health *health)
+{
+	const struct op_profile *profile = health->input->profile;
+	bool has_waits = false;
+	OP_VECTOR_FOR_EACH(each, &profile->events)
+		has_waits |= each->event.kind == OP_EVENT_OFF_CPU;
+	if (has_waits)
+		add_fact(health, NULL, "Each microsecond of waiting counts as a sample");
+	else if (profile->circumstances.unread_segments)
+		add_fact(health, NULL,
+			 "Waits were recorded too: see opreport --health event:" OP_OFF_CPU_NAME);
+	struct op_cause lack = op_cause_of_wait_lack(op_wait_lacks_of(profile));
+	if (lack.what)
+		add_fact(health, lack.remedy, OP_OFF_CPU_NAME ": %s", lack.what);
+	OP_AUTO_FREE char *weighting = op_describe_weighting(profile);
+	if (weighting)
+		add_fact(health, NULL, "%s", weighting);
+}
+
 static void add_facts(struct health *health)
 {
 	const struct op_circumstances *circumstances = &health->input->profile->circumstances;
@@ -118,7 +138,7 @@ static void add_facts(struct health *health)
 			 op_percent(coverage->sampled, coverage->used), op_seconds(coverage->used),
 			 shortfall.what);
 	for (enum op_tally tally = OP_TASK_RECORDS_LOST; tally < OP_TALLIES; tally++)
-		if (circumstances->tallies[tally])
+		if (circumstances->tallies[tally] && op_cause_of_tally(tally).remedy)
 			add_fact(health, op_cause_of_tally(tally).remedy, "%" PRIu64 " %s",
 				 circumstances->tallies[tally], op_cause_of_tally(tally).what);
 }
@@ -247,6 +267,7 @@ static struct op_error *build_health(const struct op_view_input *input, struct o
 	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
 		OP_TRY(count_group(&health, group));
 	add_facts(&health);
+	add_facts_of_waits(&health);
 	if (input->profile->circumstances.segments)
 		add_accounts(&health);
 	add_stacks_and_names(&health);

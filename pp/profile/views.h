@@ -47,6 +47,8 @@ struct op_view_ops {
 extern const struct op_view_ops op_summary_view, op_symbols_view, op_tree_view, op_outline_view,
 	op_stacks_view, op_health_view;
 
+extern const struct op_view_ops op_wall_view;
+
 static inline bool op_sorts_by(const struct op_view_options *options, enum op_sort_key key)
 {
 	for (size_t i = 0; i < options->sort_key_count; i++)
