@@ -183,7 +183,7 @@ static void cycles_stay_cycles_where_there_are_counters(void **state)
 	can.may_use_kernel = false;
 	struct op_event event = planned(state, "default", &can).event;
 	assert_int_equal(event.kind, OP_EVENT_CYCLES);
-	assert_in_range((uint64_t)op_event_rate(&event, can.cpu_khz), 1900, 2100);
+	assert_in_range((uint64_t)op_event_rate(&event, can.cpu_khz), 2140, 2170);
 	assert_false(event.kernel);
 }
 
@@ -193,8 +193,12 @@ static void the_default_period_is_drawn_afresh_and_never_round(void **state)
 	bool varies = false;
 	for (int i = 0; i < 200; i++) {
 		uint64_t count = planned(state, "default", &no_counters).event.count;
-		assert_in_range(count, 484000, 516000);
-		assert_not_in_range(count, 495100, 504900);
+		assert_in_range(count, 462000, 466000);
+		// One turn on a busy CPU has samples in every tenth of a cycle of 1 ms.
+		unsigned int tenths = 0;
+		for (uint64_t sample = 0; sample < 13; sample++)
+			tenths |= 1U << sample * count % 1000000 / 100000;
+		assert_int_equal(tenths, 0x3ff);
 		varies |= count != first;
 	}
 	assert_true(varies);

@@ -5,7 +5,9 @@
 
 #include "libutil/clock.h"
 
-#define DEFAULT_PERIOD (500 * OP_MICROSECOND)
+// Just off 500 µs is not enough. In the few milliseconds that a task runs at a time, its samples
+// must already spread over a cycle of 1 ms, and with this period, 13 of them do.
+#define DEFAULT_PERIOD (464 * OP_MICROSECOND)
 // Just under 10 kHz, and not round.
 #define SHORTEST_CHOSEN_PERIOD UINT64_C(101111)
 #define ASSUMED_KHZ 2000000
@@ -64,8 +66,8 @@ uint64_t op_draw_count(uint64_t count)
 	uint32_t random;
 	if (getrandom(&random, sizeof(random), GRND_NONBLOCK) != sizeof(random))
 		random = op_now(CLOCK_MONOTONIC);
-	// At least 1% off, so that samples drift through a round cycle within a hundred turns.
-	uint64_t shift = count / 100 + (random >> 1) % (count / 50 + 1);
+	// Any further from the default, and 13 or 15 periods would make whole milliseconds.
+	uint64_t shift = (random >> 1) % (count / 250 + 1);
 	return (random & 1 ? count + shift : count - shift) | 1;
 }
 

@@ -19,5 +19,5 @@ static inline bool op_event_is_steady(const struct op_event *event)
 /** Samples a second on a busy CPU. For an event that is not steady, it is a generous guess. */
 double op_event_rate(const struct op_event *event, uint64_t cpu_khz);
 double op_events_rate(const struct op_events *events, uint64_t cpu_khz);
-/** A count within 3% of `count` that will not lock step with periodic work. */
+/** A count within 0.4% of `count` that will not lock step with periodic work. */
 uint64_t op_draw_count(uint64_t count);
