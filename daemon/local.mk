@@ -18,7 +18,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/off_cpu/ledger.c %D%/off_cpu/ledger.h \
 	%D%/off_cpu/off_cpu.c %D%/off_cpu/off_cpu.h \
 	%D%/off_cpu/site.c %D%/off_cpu/site.h \
-	%D%/off_cpu/stand_ins.c %D%/off_cpu/stand_ins.h \
+	%D%/off_cpu/timesheet.c %D%/off_cpu/timesheet.h \
 	%D%/process/address_space.c %D%/process/address_space.h \
 	%D%/process/debug_frame.c %D%/process/debug_frame.h \
 	%D%/process/image.c %D%/process/image.h \

@@ -82,7 +82,7 @@ static const struct op_cause cut_causes[] = {
 	[OP_CUT_OTHER_STACK] = { "their callers are on another stack, as under sigaltstack or cgo",
 				 "Build with -fno-omit-frame-pointer." },
 	[OP_CUT_NOT_TAKEN] = { "no stack was taken of the wait, nor of one like it",
-			       "This is usual for a new thread, for rare waits among very frequent "
+			       "This is usual for rare waits among very frequent "
 			       "ones, and for short ones without the right to kernel samples." },
 	[OP_CUT_FEW_REGISTERS] = { "the thread was found waiting, and the kernel shows too few of "
 				   "its registers then",

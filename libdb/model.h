@@ -49,8 +49,9 @@ struct op_image_info {
 // The bare name that stands for callers which a frame pointer may have led past.
 #define OP_SKIPPED_IMAGE "[skipped]"
 
-// The bare name that stands for the whole stack of a wait that came with none.
+// The bare names that stand for the whole stack of a wait.
 #define OP_STACKLESS_IMAGE "[no stack]"
+#define OP_NEW_THREAD_IMAGE "[new thread]" // It has yet to run.
 // A second, on each CPU. If there are more switches, only some have their stacks taken.
 #define OP_MOST_WAIT_STACKS 2000
 
@@ -61,6 +62,12 @@ static inline bool op_image_is_interrupt(const struct op_image_info *image)
 {
 	return image->kind == OP_IMAGE_NAME && (strcmp(image->path, OP_HARDIRQ_IMAGE) == 0 ||
 						strcmp(image->path, OP_SOFTIRQ_IMAGE) == 0);
+}
+
+static inline bool op_image_is_wait(const struct op_image_info *image)
+{
+	return image->kind == OP_IMAGE_NAME && (strcmp(image->path, OP_STACKLESS_IMAGE) == 0 ||
+						strcmp(image->path, OP_NEW_THREAD_IMAGE) == 0);
 }
 
 static inline bool op_image_is_kernel(enum op_image_kind kind)

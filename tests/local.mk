@@ -20,7 +20,8 @@ black_box_tests = \
 	%D%/oracle.test \
 	%D%/original.test \
 	%D%/processes.test \
-	%D%/stacks.test
+	%D%/stacks.test \
+	%D%/waiting.test
 
 check_PROGRAMS += %D%/make_session
 %C%_make_session_LDADD = $(db_libs)

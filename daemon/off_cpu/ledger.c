@@ -1,6 +1,6 @@
 #include "daemon/off_cpu/ledger.h"
 
-#include "daemon/off_cpu/stand_ins.h"
+#include "daemon/off_cpu/timesheet.h"
 #include "libutil/clock.h"
 
 // A wait with no stack is worth a look once it is this old, and waits this long for one.
@@ -16,12 +16,10 @@ enum phase {
 };
 
 struct op_thread_account {
-	struct op_task *task;
+	struct op_timesheet sheet;
 	enum phase phase;
 	uint64_t charged_until;
 	uint32_t cpu;
-	struct op_site *stackless; // Made when first needed.
-	struct op_stand_ins stand_ins;
 
 	// The present wait, or what it would be if the phase is unknown.
 	struct wait {
@@ -35,12 +33,6 @@ struct op_thread_account {
 	} wait;
 };
 
-static void forget_sites(struct op_thread_account *account)
-{
-	op_site_unref(OP_TAKE(account->stackless));
-	op_stand_ins_expire(&account->stand_ins, UINT64_MAX);
-}
-
 static void enter(struct op_thread_account *account, enum phase phase, enum op_state state,
 		  uint64_t time)
 {
@@ -53,9 +45,8 @@ static void enter(struct op_thread_account *account, enum phase phase, enum op_s
 
 static void free_account(struct op_thread_account *account)
 {
-	forget_sites(account);
+	op_timesheet_release(&account->sheet);
 	op_site_unref(account->wait.site);
-	op_task_unref(account->task);
 	free(account);
 }
 
@@ -89,34 +80,26 @@ static struct op_error *account_for(struct op_ledger *ledger, uint32_t tid,
 		return NULL;
 	OP_AUTO_FREE struct op_thread_account *account = calloc(1, sizeof(*account));
 	OP_TRY_ALLOC(account && op_account_map_put(&ledger->accounts, tid, account));
-	account->task = op_task_ref(task);
+	account->sheet = (struct op_timesheet){ .sites = ledger->sites, .task = op_task_ref(task) };
 	enter(account, UNKNOWN, OP_SLEEPING, ledger->now);
 	*ret = OP_TAKE(account);
 	return NULL;
 }
 
-static struct op_error *charge(struct op_ledger *ledger, struct op_thread_account *account,
-			       struct op_site *site, enum op_state state, uint64_t time)
+static struct op_spell take_spell(struct op_thread_account *account, enum op_state state,
+				  uint64_t time)
 {
-	if (time <= account->charged_until)
-		return NULL;
-	if (!site && !account->stackless) {
-		struct op_record record = { .type = OP_RECORD_SWITCH_OUT,
-					    .time = account->charged_until,
-					    .pid = account->task->process->pid,
-					    .tid = account->task->tid,
-					    .sample.lacks_stack = true };
-		OP_TRY(op_site_new(ledger->sites, &record, account->task, &account->stackless));
-	}
-	struct op_charge charged = { account->charged_until, time, account->cpu, state };
-	account->charged_until = time;
-	return op_site_charge(ledger->sites, site ? site : account->stackless, charged);
+	struct op_spell spell = {
+		.from = account->charged_until, .to = time, .cpu = account->cpu, .state = state
+	};
+	account->charged_until = OP_MAX(account->charged_until, time);
+	return spell;
 }
 
-static uint64_t length_of(const struct wait *wait, uint64_t time)
+static struct op_error *charge_running(struct op_thread_account *account, uint64_t time)
 {
-	uint64_t end = wait->woken_at ? wait->woken_at : time;
-	return end - OP_MIN(wait->began_at, end);
+	struct op_spell spell = take_spell(account, OP_RUNNING, time);
+	return op_timesheet_charge(&account->sheet, NULL, &spell);
 }
 
 static bool finding_holds(const struct wait *wait, uint64_t time)
@@ -124,51 +107,49 @@ static bool finding_holds(const struct wait *wait, uint64_t time)
 	return wait->found_at && wait->found_at <= time;
 }
 
-// The thread has not been on a CPU from the wait's beginning until `time`.
-static struct op_error *charge_wait(struct op_ledger *ledger, struct op_thread_account *account,
-				    uint64_t time)
+static struct op_site *site_at(const struct wait *wait, uint64_t time)
 {
-	const struct wait *wait = &account->wait;
-	struct op_site *site = wait->found_at <= time ? wait->site : NULL;
-	enum op_state state = wait->state;
-	bool may_be_io = wait->may_be_io && state == OP_SLEEPING;
-	if (may_be_io && finding_holds(wait, time) && wait->found_state != OP_RUNNABLE) {
-		state = wait->found_state;
-		may_be_io = false;
-	}
-	if (!site && account->phase == OFF_CPU) {
-		site = op_stand_ins_find(&account->stand_ins,
-					 1U << state | (may_be_io ? 1U << OP_IO_WAIT : 0),
-					 length_of(wait, time));
-		state = site ? op_site_state(site) : state;
-		if (site && time > account->charged_until)
-			op_journal_tally(ledger->sites->journal, OP_WEIGHTED_WAITING,
-					 time / OP_MICROSECOND -
-						 account->charged_until / OP_MICROSECOND);
-	}
-	OP_TRY(charge(ledger, account, site, state,
-		      wait->woken_at ? OP_MIN(wait->woken_at, time) : time));
-	return charge(ledger, account, site, OP_RUNNABLE, time);
+	return wait->found_at <= time ? wait->site : NULL;
 }
 
-static struct op_error *charge_open(struct op_ledger *ledger, struct op_thread_account *account,
-				    uint64_t time, bool must)
+// The thread has not been on a CPU from the wait's beginning until `time`.
+static struct op_error *charge_wait(struct op_thread_account *account, uint64_t time, bool is_over)
 {
 	const struct wait *wait = &account->wait;
-	if (account->phase == UNKNOWN && !wait->woken_at) {
+	struct op_spell spell = take_spell(account, wait->state, time);
+	uint64_t end = wait->woken_at ? wait->woken_at : time;
+	spell.woken_at = wait->woken_at;
+	spell.length = end - OP_MIN(wait->began_at, end);
+	spell.may_be_io = wait->may_be_io && wait->state == OP_SLEEPING;
+	if (spell.may_be_io && finding_holds(wait, time) && wait->found_state != OP_RUNNABLE) {
+		spell.state = wait->found_state;
+		spell.may_be_io = false;
+	}
+	struct op_site *site = site_at(wait, time);
+	if (account->phase == UNKNOWN)
+		return op_timesheet_charge(&account->sheet, site, &spell);
+	if (!site)
+		return op_timesheet_weigh(&account->sheet, &spell);
+	OP_TRY(op_timesheet_charge(&account->sheet, site, &spell));
+	return is_over ? op_timesheet_offer(&account->sheet, site, &spell) : NULL;
+}
+
+static struct op_error *charge_open(struct op_thread_account *account, uint64_t time, bool must)
+{
+	const struct wait *wait = &account->wait;
+	if (account->phase == ON_CPU)
+		return charge_running(account, time);
+	if (account->phase == UNKNOWN && !wait->woken_at && wait->state != OP_RUNNABLE) {
 		if (!finding_holds(wait, time))
 			return NULL;
 		if (wait->found_state != OP_RUNNABLE)
-			return charge_wait(ledger, account, time);
+			return charge_wait(account, time, false);
 		return must || time > wait->found_at + PATIENCE_FOR_CPU ?
-			       charge(ledger, account, NULL, OP_RUNNING, time) :
+			       charge_running(account, time) :
 			       NULL;
 	}
-	if (account->phase == ON_CPU)
-		return charge(ledger, account, NULL, OP_RUNNING, time);
-	bool has_stack = wait->site && wait->found_at <= time;
-	return has_stack || must || time > wait->began_at + PATIENCE_FOR_LOOK ?
-		       charge_wait(ledger, account, time) :
+	return site_at(wait, time) || must || time > wait->began_at + PATIENCE_FOR_LOOK ?
+		       charge_wait(account, time, false) :
 		       NULL;
 }
 
@@ -185,7 +166,7 @@ static struct op_error *take_finding(struct op_ledger *ledger, struct op_thread_
 		account->cpu = record->sample.cpu;
 	return record->sample.lacks_stack ?
 		       NULL :
-		       op_site_new(ledger->sites, record, account->task, &wait->site);
+		       op_site_new(ledger->sites, record, account->sheet.task, &wait->site);
 }
 
 static struct op_error *switch_out(struct op_ledger *ledger, struct op_thread_account *account,
@@ -194,16 +175,15 @@ static struct op_error *switch_out(struct op_ledger *ledger, struct op_thread_ac
 	const struct op_sample *sample = &record->sample;
 	account->cpu = sample->cpu;
 	if (account->phase != OFF_CPU)
-		OP_TRY(charge(ledger, account, NULL, OP_RUNNING, record->time));
+		OP_TRY(charge_running(account, record->time));
 	enter(account, OFF_CPU, sample->state, record->time);
 	account->wait.may_be_io = sample->lacks_stack && sample->may_be_io;
 	return sample->lacks_stack ?
 		       NULL :
-		       op_site_new(ledger->sites, record, account->task, &account->wait.site);
+		       op_site_new(ledger->sites, record, account->sheet.task, &account->wait.site);
 }
 
-static struct op_error *switch_in(struct op_ledger *ledger, struct op_thread_account *account,
-				  const struct op_record *record)
+static struct op_error *switch_in(struct op_thread_account *account, const struct op_record *record)
 {
 	struct wait *wait = &account->wait;
 	if (account->phase == ON_CPU)
@@ -213,10 +193,7 @@ static struct op_error *switch_in(struct op_ledger *ledger, struct op_thread_acc
 		wait->state = OP_RUNNABLE;
 	if (account->phase == UNKNOWN && !wait->site)
 		account->cpu = record->sample.cpu;
-	OP_TRY(charge_wait(ledger, account, record->time));
-	if (account->phase == OFF_CPU && wait->site && wait->found_at <= record->time)
-		OP_TRY_ALLOC(op_stand_ins_offer(&account->stand_ins, wait->site,
-						length_of(wait, record->time), record->time));
+	OP_TRY(charge_wait(account, record->time, true));
 	enter(account, ON_CPU, OP_RUNNING, record->time);
 	account->cpu = record->sample.cpu;
 	return NULL;
@@ -234,10 +211,10 @@ static struct op_error *take_switch(struct op_ledger *ledger, const struct op_re
 {
 	struct op_thread_account *account;
 	OP_TRY(account_for(ledger, record->tid, &account));
-	if (!account || account->task->process->pid != record->pid)
+	if (!account || account->sheet.task->process->pid != record->pid)
 		return NULL;
 	if (record->type == OP_RECORD_SWITCH_IN)
-		return switch_in(ledger, account, record);
+		return switch_in(account, record);
 	return record->sample.was_found ? take_finding(ledger, account, record) :
 					  switch_out(ledger, account, record);
 }
@@ -248,7 +225,8 @@ static struct op_error *end_thread(struct op_ledger *ledger, uint32_t tid, uint6
 	if (!account)
 		return NULL;
 	if (account->phase == ON_CPU)
-		OP_TRY(charge(ledger, account, NULL, OP_RUNNING, time));
+		OP_TRY(charge_running(account, time));
+	OP_TRY(op_timesheet_age(&account->sheet, time, true));
 	free_account(account);
 	op_account_map_remove(&ledger->accounts, tid);
 	return NULL;
@@ -267,19 +245,18 @@ static struct op_error *follow_task(struct op_ledger *ledger, const struct op_re
 		return NULL;
 	if (is_news && record->type == OP_RECORD_FORK) {
 		enter(account, UNKNOWN, OP_RUNNABLE, record->time);
+		OP_TRY(op_site_new_bare(ledger->sites, OP_SITE_NEW_THREAD, record->time, task,
+					&account->wait.site));
 	} else if (is_news && record->type == OP_RECORD_EXEC && account->phase != ON_CPU) {
 		enter(account, ON_CPU, OP_RUNNING, record->time);
 	} else if (is_news) {
-		OP_TRY(charge_open(ledger, account, record->time, false));
+		OP_TRY(charge_open(account, record->time, false));
 	}
-	if (task == account->task)
+	if (task == account->sheet.task)
 		return NULL;
-	op_task_unref(account->task);
-	account->task = op_task_ref(task);
-	forget_sites(account);
 	if (account->wait.site)
 		op_site_rename(account->wait.site, task);
-	return NULL;
+	return op_timesheet_rename(&account->sheet, task);
 }
 
 // Whatever a thread was doing, it may have stopped unseen.
@@ -289,7 +266,7 @@ static struct op_error *begin_gap(struct op_ledger *ledger, uint64_t time)
 		return NULL;
 	ledger->is_in_gap = true;
 	OP_MAP_FOR_EACH(slot, &ledger->accounts)
-		OP_TRY(charge_open(ledger, slot->value, OP_MAX(time, ledger->now), true));
+		OP_TRY(charge_open(slot->value, OP_MAX(time, ledger->now), true));
 	return NULL;
 }
 
@@ -338,15 +315,15 @@ struct op_error *op_ledger_catch_up(struct op_ledger *ledger, bool must)
 	OP_SCOPED(op_u32s) gone = { 0 };
 	OP_MAP_FOR_EACH(slot, &ledger->accounts) {
 		struct op_thread_account *account = slot->value;
-		op_stand_ins_expire(&account->stand_ins, ledger->now);
-		if (account->task->process->is_replaced)
+		if (account->sheet.task->process->is_replaced)
 			OP_TRY_ALLOC(op_u32s_push(&gone, slot->key));
 		else
-			OP_TRY(charge_open(ledger, account, ledger->now, must));
+			OP_TRY(charge_open(account, ledger->now, must));
+		OP_TRY(op_timesheet_age(&account->sheet, ledger->now, must));
 	}
 	OP_VECTOR_FOR_EACH(tid, &gone)
 		OP_TRY(end_thread(ledger, *tid,
-				  find_account(ledger, *tid)->task->process->replaced_at));
+				  find_account(ledger, *tid)->sheet.task->process->replaced_at));
 	return NULL;
 }
 
@@ -365,8 +342,9 @@ bool op_ledger_list_unseen(const struct op_ledger *ledger, struct op_unseen_wait
 		    wait->woken_at || wait->state == OP_RUNNABLE ||
 		    (account->phase == OFF_CPU && ledger->now < wait->began_at + LEAST_AGE_TO_LOOK))
 			continue;
-		struct op_unseen_wait unseen = { wait->began_at, account->task->process->pid,
-						 account->task->tid, account->phase == UNKNOWN };
+		struct op_unseen_wait unseen = { wait->began_at, account->sheet.task->process->pid,
+						 account->sheet.task->tid,
+						 account->phase == UNKNOWN };
 		if (!op_unseen_waits_push(ret, unseen))
 			return false;
 	}

@@ -10,7 +10,7 @@ OP_DEFINE_VECTOR(held_entries, struct op_entry)
 
 struct op_site {
 	unsigned int references;
-	enum op_state state;
+	enum op_bare_site kind; // If its record lacks a stack.
 	struct op_task *task;
 
 	TAILQ_ENTRY(op_site) link;
@@ -43,11 +43,6 @@ void op_site_unref(struct op_site *site)
 	free(site);
 }
 
-enum op_state op_site_state(const struct op_site *site)
-{
-	return site->state;
-}
-
 void op_site_rename(struct op_site *site, struct op_task *task)
 {
 	op_task_unref(site->task);
@@ -58,9 +53,14 @@ void op_site_rename(struct op_site *site, struct op_task *task)
 bool op_sites_init(struct op_sites *sites)
 {
 	TAILQ_INIT(&sites->pending);
-	sites->stackless = op_binding_new(
-		&(struct op_mapping){ .kind = OP_IMAGE_NAME, .path = OP_STACKLESS_IMAGE });
-	return sites->stackless;
+	static const char *const names[OP_BARE_SITES] = { OP_STACKLESS_IMAGE, OP_NEW_THREAD_IMAGE };
+	for (size_t i = 0; i < OP_BARE_SITES; i++) {
+		sites->names[i] = op_binding_new(
+			&(struct op_mapping){ .kind = OP_IMAGE_NAME, .path = names[i] });
+		if (!sites->names[i])
+			return false;
+	}
+	return true;
 }
 
 static void end_pending(struct op_sites *sites, struct op_site *site)
@@ -76,7 +76,8 @@ void op_sites_release(struct op_sites *sites)
 {
 	while (!TAILQ_EMPTY(&sites->pending))
 		end_pending(sites, TAILQ_FIRST(&sites->pending));
-	op_binding_unref(sites->stackless);
+	for (size_t i = 0; i < OP_BARE_SITES; i++)
+		op_binding_unref(sites->names[i]);
 	op_live_frames_release(&sites->scratch.stack.frames);
 }
 
@@ -113,9 +114,9 @@ static struct op_error *attribute(struct op_sites *sites, struct op_site *site,
 	if (*verdict != OP_ATTRIBUTED)
 		return NULL;
 	if (record->sample.lacks_stack) {
-		stack->cut = OP_CUT_NOT_TAKEN;
+		stack->cut = site->kind == OP_SITE_STACKLESS ? OP_CUT_NOT_TAKEN : OP_WHOLE;
 		stack->frames.items[0] = (struct op_live_frame){
-			.image = op_image_table_bind(attributor.images, sites->stackless,
+			.image = op_image_table_bind(attributor.images, sites->names[site->kind],
 						     (struct op_mapper){ 0 }, true)
 		};
 	} else if (record->sample.was_found && stack->cut == OP_CUT_BAD_RULE) {
@@ -126,14 +127,13 @@ static struct op_error *attribute(struct op_sites *sites, struct op_site *site,
 	return NULL;
 }
 
-struct op_error *op_site_new(struct op_sites *sites, const struct op_record *record,
-			     struct op_task *task, struct op_site **ret)
+static struct op_error *make_site(struct op_sites *sites, const struct op_record *record,
+				  enum op_bare_site kind, struct op_task *task,
+				  struct op_site **ret)
 {
 	struct op_site *site = *ret = malloc(sizeof(*site));
 	OP_TRY_ALLOC(site);
-	*site = (struct op_site){ .references = 1,
-				  .state = record->sample.state,
-				  .task = op_task_ref(task) };
+	*site = (struct op_site){ .references = 1, .kind = kind, .task = op_task_ref(task) };
 	op_waiting_init(&site->copy);
 	struct op_sample_context context = { .record = record, .task = task };
 	if (!record->sample.lacks_stack)
@@ -147,6 +147,23 @@ struct op_error *op_site_new(struct op_sites *sites, const struct op_record *rec
 	TAILQ_INSERT_TAIL(&sites->pending, site, link);
 	op_site_ref(site);
 	return NULL;
+}
+
+struct op_error *op_site_new(struct op_sites *sites, const struct op_record *record,
+			     struct op_task *task, struct op_site **ret)
+{
+	return make_site(sites, record, OP_SITE_STACKLESS, task, ret);
+}
+
+struct op_error *op_site_new_bare(struct op_sites *sites, enum op_bare_site kind, uint64_t time,
+				  struct op_task *task, struct op_site **ret)
+{
+	struct op_record record = { .type = OP_RECORD_SWITCH_OUT,
+				    .time = time,
+				    .pid = task->process->pid,
+				    .tid = task->tid,
+				    .sample.lacks_stack = true };
+	return make_site(sites, &record, kind, task, ret);
 }
 
 static struct op_error *write_entry(struct op_sites *sites, struct op_site *site,

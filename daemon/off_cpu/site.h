@@ -13,6 +13,13 @@ enum {
 
 struct op_site;
 
+// A name that stands for a whole stack.
+enum op_bare_site {
+	OP_SITE_STACKLESS,
+	OP_SITE_NEW_THREAD,
+	OP_BARE_SITES,
+};
+
 struct op_sites {
 	const struct op_attributor *attributor; // The lane's.
 	struct op_process_table *processes;
@@ -20,7 +27,7 @@ struct op_sites {
 	uint32_t callers;
 
 	struct op_attribution scratch;
-	struct op_binding *stackless;
+	struct op_binding *names[OP_BARE_SITES];
 	TAILQ_HEAD(, op_site) pending;
 	size_t pending_bytes;
 };
@@ -39,13 +46,13 @@ struct op_error *op_sites_retry(struct op_sites *sites);
 /** Whether one that was made by `time` is still pending. */
 bool op_sites_wait(const struct op_sites *sites, uint64_t time);
 
-/** The site of a switch out. It may lack its stack. */
+/** Of a switch out that has a stack. *ret is the caller's even after an error. */
 struct op_error *op_site_new(struct op_sites *sites, const struct op_record *record,
 			     struct op_task *task, struct op_site **ret);
+struct op_error *op_site_new_bare(struct op_sites *sites, enum op_bare_site kind, uint64_t time,
+				  struct op_task *task, struct op_site **ret);
 struct op_site *op_site_ref(struct op_site *site);
 void op_site_unref(struct op_site *site); // Accepts NULL.
-/** The state that came with its stack. */
-enum op_state op_site_state(const struct op_site *site);
 /** Later charges go to `task`, which is the same thread under a new name. */
 void op_site_rename(struct op_site *site, struct op_task *task);
 struct op_error *op_site_charge(struct op_sites *sites, struct op_site *site,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/uio.h>
 
+#include "daemon/source/live_host.h"
 #include "daemon/source/live_tasks.h"
 #include "daemon/source/perf_registers.h"
 #include "libutil/clock.h"
@@ -10,6 +11,15 @@
 
 #define MOST_KERNEL_FRAMES 64 // As /proc gives.
 #define CHAIN_ROOM (MOST_KERNEL_FRAMES * sizeof(uint64_t))
+
+void op_live_waits_init(struct op_live_waits *waits, const struct op_live_kernel *kernel,
+			uint32_t stack_bytes)
+{
+	*waits = (struct op_live_waits){ .stack_bytes = stack_bytes,
+					 .clock_offset = op_live_clock_offset() };
+	if (kernel->has_symbols)
+		op_kallsyms_index(OP_LIVE_KALLSYMS, &waits->kernel_functions);
+}
 
 void op_live_waits_release(struct op_live_waits *waits)
 {
@@ -45,11 +55,9 @@ static void read_kernel_stack(struct op_live_waits *waits, uint8_t *room, struct
 {
 	char text[MOST_KERNEL_FRAMES * 128];
 	struct op_sample *sample = &record->sample;
-	if (!waits->kernel->has_symbols || !read_thread_file(record, "stack", text, sizeof(text)) ||
-	    !*text)
+	if (!waits->kernel_functions.count ||
+	    !read_thread_file(record, "stack", text, sizeof(text)) || !*text)
 		return;
-	if (!waits->kernel_functions.count)
-		op_kallsyms_index(OP_LIVE_KALLSYMS, &waits->kernel_functions);
 	struct op_chain *chain = &sample->kernel_chain;
 	chain->data = room;
 	for (char *rest = text; rest && chain->count < MOST_KERNEL_FRAMES; chain->count++) {

@@ -4,16 +4,17 @@
 #include "daemon/source/live_kernel.h"
 #include "libutil/map.h"
 
-/** Zero it, and set the first three. */
+/** A zeroed one may be released. */
 struct op_live_waits {
-	const struct op_live_kernel *kernel;
 	uint32_t stack_bytes;
 	uint64_t clock_offset;
-
-	struct op_u64_map kernel_functions; // Read at the first need.
+	struct op_u64_map kernel_functions;
 	struct op_buffer stack;
 };
 
+/** This takes some 50 ms, so do it before sampling starts. */
+void op_live_waits_init(struct op_live_waits *waits, const struct op_live_kernel *kernel,
+			uint32_t stack_bytes);
 void op_live_waits_release(struct op_live_waits *waits);
 /**
  * A switch out that `was_found`, which lasts until the next call. Its state is OP_RUNNABLE for a

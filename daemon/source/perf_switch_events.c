@@ -127,7 +127,6 @@ static bool attach_on_cpu(struct op_switch_events *events, pid_t tid, struct op_
 						.callers = OP_ALL_CALLERS,
 						.stack_bytes = events->stack_bytes });
 		attr.enable_on_exec &= i == 0;
-		attr.exclude_idle = 1;
 		events->stack_sample_type = attr.sample_type;
 		if (!open_into(&cpu->stack_takers, attr, i, tid, cpu->cpu, &cpu->stacks))
 			return false;

@@ -1,7 +1,6 @@
 #include "daemon/source/perf_switches.h"
 
 #include "daemon/source/kernel_stack.h"
-#include "daemon/source/live_host.h"
 #include "daemon/source/live_waits.h"
 #include "daemon/source/perf_merge.h"
 #include "daemon/source/perf_probe.h"
@@ -59,15 +58,13 @@ struct op_error *op_perf_switches_open(struct op_perf_source *source,
 				     can.may_use_kernel ? stack_bytes : 0));
 	OP_VECTOR_FOR_EACH(cpu, &switches->events.cpus)
 		OP_TRY_ALLOC(readings_push(&switches->readings, (struct reading){ .cpu = cpu }));
-	switches->live = (struct op_live_waits){ .kernel = &source->kernel,
-						 .stack_bytes = stack_bytes,
-						 .clock_offset = op_live_clock_offset() };
 	if (can.may_use_kernel && !*source->kernel.boot_id) {
 		// No sampled event has needed the kernel.
 		struct op_recording of_waits = source->base.recording;
 		of_waits.events = op_events_of_waits(0);
 		OP_TRY(op_live_kernel_open(&source->kernel, settings, &of_waits, notices));
 	}
+	op_live_waits_init(&switches->live, &source->kernel, stack_bytes);
 
 	unsigned int lacks = (switches->events.has_wake_ups ? 0 : OP_LACKS_WAKE_UPS) |
 			     (can.may_use_kernel ? 0 : OP_LACKS_STACKS) |
@@ -206,6 +203,12 @@ static bool find_stack(struct op_perf_switches *switches, struct op_ring *stacks
 	return false;
 }
 
+static void drop_stacks(const struct reading *reading)
+{
+	while (op_ring_peek(&reading->cpu->stacks, reading->last_time))
+		op_ring_consume(&reading->cpu->stacks);
+}
+
 static struct op_error *take_switch(struct op_perf_switches *switches, struct reading *reading,
 				    struct perf_event_header header, struct op_sink *sink)
 {
@@ -221,8 +224,10 @@ static struct op_error *take_switch(struct op_perf_switches *switches, struct re
 	reading->last_switch = identity;
 	// The idle task and those outside our pid namespace are 0, and reaped ones -1.
 	if ((int32_t)record->tid <= 0 || (int32_t)record->pid <= 0 ||
-	    (identity == before && switches->source->events.may_overlap))
+	    (identity == before && switches->source->events.may_overlap)) {
+		drop_stacks(reading);
 		return NULL;
+	}
 	record->type = is_out ? OP_RECORD_SWITCH_OUT : OP_RECORD_SWITCH_IN;
 	record->sample.cpu = reading->cpu->cpu;
 	record->sample.state =
@@ -250,15 +255,14 @@ static struct op_error *take_wake_up(struct op_perf_switches *switches, struct o
 static struct op_error *take_record(struct op_perf_switches *switches, struct reading *reading,
 				    struct op_sink *sink)
 {
-	struct op_ring *ring = &reading->cpu->switches, *stacks = &reading->cpu->stacks;
+	struct op_ring *ring = &reading->cpu->switches;
 	struct perf_event_header header = op_perf_record_header(ring->next);
 	if (header.type == PERF_RECORD_LOST)
 		return take_loss(switches, reading, sink);
 	switches->record.time = reading->last_time = ring->next_time;
 	if (ring->next_time <= switches->gap_end) {
 		switches->dropped++;
-		while (op_ring_peek(stacks, ring->next_time))
-			op_ring_consume(stacks);
+		drop_stacks(reading);
 		return NULL;
 	}
 	if (switches->dropped)

@@ -5,6 +5,7 @@
 enum knowledge {
 	UNTOLD,
 	MAPPED,
+	OWNED_AT_SWITCH, // A process first switches at once, so this may not last.
 	OWNED,
 };
 
@@ -53,23 +54,24 @@ struct op_error *op_task_watch_expect(struct op_task_watch *watch, uint32_t pid,
 // As late as this, because servers change their user after the fork, and most processes never
 // get a sample.
 static struct op_error *prepare_for_sample(struct op_task_watch *watch, uint32_t pid,
-					   struct op_sink *sink)
+					   enum knowledge wanted, struct op_sink *sink)
 {
 	enum knowledge knowledge = knowledge_of(watch, pid);
-	if (knowledge == OWNED)
+	if (knowledge >= wanted)
 		return NULL;
 	if (knowledge == UNTOLD)
 		OP_TRY(op_live_describe_process(pid, sink));
-	OP_TRY(note(watch, pid, OWNED));
+	OP_TRY(note(watch, pid, wanted));
 	return op_live_describe_owner(pid, sink);
 }
 
 struct op_error *op_task_watch_pass(struct op_task_watch *watch, const struct op_record *record,
 				    struct op_sink *sink)
 {
-	if ((record->type == OP_RECORD_SAMPLE && !record->sample.interrupt) ||
-	    record->type == OP_RECORD_SWITCH_OUT || record->type == OP_RECORD_SWITCH_IN)
-		OP_TRY(prepare_for_sample(watch, record->pid, sink));
+	if (record->type == OP_RECORD_SAMPLE && !record->sample.interrupt)
+		OP_TRY(prepare_for_sample(watch, record->pid, OWNED, sink));
+	else if (record->type == OP_RECORD_SWITCH_OUT || record->type == OP_RECORD_SWITCH_IN)
+		OP_TRY(prepare_for_sample(watch, record->pid, OWNED_AT_SWITCH, sink));
 	else if (record->type == OP_RECORD_EXEC ||
 		 (record->type == OP_RECORD_FORK && record->fork.is_kernel_thread))
 		OP_TRY(note(watch, record->pid, MAPPED));

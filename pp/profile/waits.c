@@ -82,11 +82,11 @@ char *op_describe_weighting(const struct op_profile *profile)
 			strdup("Only some waits had their stacks taken") :
 			op_format("Above %d switches a second on a CPU, only some stacks are taken",
 				  OP_MOST_WAIT_STACKS);
-	return when ? op_format("%s: %.3f s (%.2g%%) of the waiting is sampled and weighted, by "
+	return when ? op_format("%s: %.3f s (%.1f%%) of the waiting is sampled and weighted, by "
 				"the stack and state of a like wait of the same thread. Each "
 				"thread's total is exact",
 				when, op_seconds(weighted * OP_MICROSECOND),
-				OP_MIN(op_percent(weighted, total), 99)) :
+				op_percent(weighted, total)) :
 		      NULL;
 }
 
@@ -95,5 +95,8 @@ void op_give_caveats_of_waits(const struct op_profile *profile, const struct op_
 	op_warn_of_wait_lacks(op_wait_lacks_of(profile), notices);
 	OP_AUTO_FREE char *weighting = op_describe_weighting(profile);
 	if (weighting)
-		op_notify(notices, "note: %s.", weighting);
+		op_notify(notices, "note: %s%s.", weighting,
+			  profile->query.estimates ?
+				  ", but the margins leave out the error of the rest" :
+				  "");
 }

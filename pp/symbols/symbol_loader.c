@@ -305,7 +305,7 @@ struct op_error *op_image_symbols_load(struct op_image_symbols *symbols,
 	if (op_image_is_original(image) && kind != OP_IMAGE_ANONYMOUS)
 		return load_original(symbols, profile, index);
 	if (kind == OP_IMAGE_BPF || op_image_is_interrupt(&image->info) ||
-	    image->origin == OP_FROM_FOLDED) {
+	    op_image_is_wait(&image->info) || image->origin == OP_FROM_FOLDED) {
 		OP_TRY_ALLOC(op_symbols_push(
 			&symbols->symbols,
 			(struct op_symbol){ .end = UINT64_MAX, .name = image->info.path }));

@@ -2,6 +2,7 @@
 //   waits all FILE      sleeps, pipe reads, lock waits and direct reads of FILE, at once
 //   waits rivals        two threads compete for one CPU
 //   waits rally ROUNDS  two threads wake each other through pipes, and one sleeps now and then
+//   waits nap           one long sleep
 //   waits idle          two threads wait until it is killed
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -17,7 +18,7 @@
 #define KEEP __attribute__((noipa))
 #define CHECK(condition) ((condition) ? (void)0 : (perror(#condition), exit(1)))
 #define ROUNDS 10
-#define BLOCK (1 << 20)
+#define BLOCK (4 << 20)
 
 static int ping[2], pong[2];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -216,6 +217,8 @@ int main(int argc, char **argv)
 			TIMED(rest);
 		}
 		pthread_join(other, NULL);
+	} else if (strcmp(argv[1], "nap") == 0) {
+		TIMED(long_sleep);
 	} else {
 		start(wait_for_ever, NULL, "idler");
 		pause();
