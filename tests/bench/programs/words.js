@@ -2,7 +2,7 @@
 'use strict';
 
 const text = Object.values(require('fs')).filter((each) => typeof each === 'function').join('\n');
-for (let round = 0; round < 700; round++) {
+for (let round = 0; round < 400; round++) {
 	const counts = new Map();
 	for (const word of text.match(/\w+/g))
 		counts.set(word, (counts.get(word) ?? 0) + 1);

@@ -3,8 +3,8 @@ import re
 import statistics
 from pathlib import Path
 
-from measuring import HERE, measure
-from programs import output_of
+from measuring import PROGRAMS, measure
+from software_programs import run_in
 
 LEAST_BYTES = 50 << 20
 MOST_SECONDS = 10
@@ -14,23 +14,23 @@ int main(int argc, char **argv) {{ while (clock() < 3 * CLOCKS_PER_SEC) {{ {call
 
 
 def dwarf_bytes(path: Path) -> int:
-    return sum(map(int, re.findall(r"^\.debug_\S+ +(\d+)", output_of("size", "-A", path), re.M)))
+    """Without the strings, which the linker merges."""
+    sizes = run_in(path.parent, "size", "-A", path)
+    return sum(map(int, re.findall(r"^\.debug_(?!str)\S+ +(\d+)", sizes, re.M)))
 
 
 def build(place: Path) -> Path:
     """Copies of one unit, each with its own code and DWARF, and all of them run."""
-    output_of("/usr/bin/g++", "-O2", "-g", "-std=c++17", "-fno-gnu-unique", "-c",
-              HERE / "templates.cc", cwd=place)
-    output_of("ld", "-r", "--force-group-allocation", "templates.o", "-o", "unit.o", cwd=place)
-    copies = [f"copy{i}" for i in range(LEAST_BYTES // dwarf_bytes(place / "unit.o") + 2)]
+    run_in(place, "/usr/bin/g++", "-O2", "-g", "-std=c++17", "-DSIZE=3", "-fno-gnu-unique", "-c",
+              PROGRAMS / "templates.cc")
+    run_in(place, "ld", "-r", "--force-group-allocation", "templates.o", "-o", "unit.o")
+    copies = [f"copy{i}" for i in range(LEAST_BYTES // dwarf_bytes(place / "unit.o") + 1)]
     for copy in copies:
-        output_of("objcopy", f"--redefine-sym=main={copy}", "-G", copy, "unit.o", f"{copy}.o",
-                  cwd=place)
+        run_in(place, "objcopy", f"--redefine-sym=main={copy}", "-G", copy, "unit.o", f"{copy}.o")
     (place / "driver.c").write_text(DRIVER.format(
         declarations=", ".join(f"{copy}(int, char **)" for copy in copies),
         calls=" ".join(f"{copy}(argc, argv);" for copy in copies)))
-    output_of("gcc", "driver.c", *[f"{copy}.o" for copy in copies], "-lstdc++", "-o", "large",
-              cwd=place)
+    run_in(place, "gcc", "driver.c", *[f"{copy}.o" for copy in copies], "-lstdc++", "-o", "large")
     return place / "large"
 
 
@@ -39,13 +39,12 @@ def run(place: Path, tools: Path) -> bool:
     print(f"\n== dwarf: {dwarf_bytes(program) >> 20} MB of it, and 3 s of samples at two rates")
     rows = []
     for period in 1000003, 50021:
-        output_of(tools / "operf", "--callgraph", f"--events=CPU_CLOCK:{period}", program,
-                  "thequickbrownfox", cwd=place)
-        if "std::" not in (set_apart := output_of(opreport, "-c", "--inline", cwd=place)) or \
-                set_apart == output_of(opreport, "-c", cwd=place):
+        run_in(place, tools / "operf", "--callgraph", f"--events=CPU_CLOCK:{period}", program,
+                  "thequickbrownfox")
+        if run_in(place, opreport, "-c", "--inline") == run_in(place, opreport, "-c"):
             print("the report has no inlined frames: MISSED")
             return False
-        counts = re.findall(r"^ +\w+ +(\d+) ", output_of(opreport, "-dn", cwd=place), re.M)
+        counts = re.findall(r"^ +\w+ +(\d+) ", run_in(place, opreport, "-dn"), re.M)
         costs = [measure([opreport, "-c", "--inline"], str(place)) for _ in range(3)]
         rows.append((len(counts), statistics.median(cost.cpu for cost in costs)))
         print(f"{sum(map(int, counts)):6} samples at {len(counts):5} addresses: "

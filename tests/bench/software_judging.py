@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from programs import output_of
+from software_programs import run_in
 
 # A stripped program's _start has no name, but what it calls has.
 ROOTS = {"_start", "_dl_start", "_dl_start_user", "__libc_start_main", "__libc_start_main_impl",
@@ -26,12 +26,12 @@ class Binary:
     """What readelf finds in a file, and in its debug file if that is installed."""
 
     def __init__(self, path: str):
-        text = output_of("readelf", "-Wnl", "--syms", path)
+        text = run_in(Path(), "readelf", "-Wnl", "--syms", path)
         self.segments = [[int(number, 16) for number in found] for found in
                          re.findall(r"^ +LOAD +(\S+) (\S+) \S+ (\S+) \S+ R E", text, re.M)]
         for head, tail in re.findall(r"Build ID: (..)(\w+)", text):
             debug = Path(f"/usr/lib/debug/.build-id/{head}/{tail}.debug")
-            text += output_of("readelf", "-W", "--syms", debug) if debug.exists() else ""
+            text += run_in(Path(), "readelf", "-W", "--syms", debug) if debug.exists() else ""
         self.functions: dict[int, list[tuple[int, str]]] = {}
         for start, size, name in re.findall(r"^ *\d+: (\w+) +(\w+) I?FUNC +\w+ +\w+ +\d+ (.+)$",
                                             text, re.M):
@@ -84,13 +84,13 @@ class Verdict:
 
 def judge_ours(opreport: Path, cwd: Path) -> Verdict:
     verdict = Verdict()
-    for line in output_of(opreport, "--format=folded", "-Dnone", cwd=cwd).splitlines():
+    for line in run_in(cwd, opreport, "--format=folded", "-Dnone").splitlines():
         stack, count = line.rsplit(" ", 1)
         owner, *frames = stack.split(";")
         verdict.add_stack([frame for frame in frames if not frame.endswith("_[k]")],
                           [owner, *(frame.removesuffix("_[k]") for frame in frames)], int(count))
     image, name = "", None
-    for line in output_of(opreport, "-dfn", "--merge=lib", "-Dnone", cwd=cwd).splitlines():
+    for line in run_in(cwd, opreport, "-dfn", "--merge=lib", "-Dnone").splitlines():
         if found := re.fullmatch(r"\w+ +\d+ +\S+ +(anon \(.*?\)|\S+) +(.*)", line):
             image, name = found[1], found[2]
             name = None if name == image or name.startswith(("/", "anon ", "[")) else name
@@ -101,8 +101,8 @@ def judge_ours(opreport: Path, cwd: Path) -> Verdict:
 
 def judge_perf(cwd: Path) -> Verdict:
     verdict = Verdict()
-    text = output_of("perf", "--buildid-dir", cwd / ".debug", "script", "-F", "tid,ip,sym,dso",
-                     "--no-inline", "--no-demangle", "--max-stack=100000", cwd=cwd)
+    text = run_in(cwd, "perf", "script", "-F", "tid,ip,sym,dso",
+                     "--no-inline", "--no-demangle", "--max-stack=100000")
     for sample in text.strip().split("\n\n"):
         frames = re.findall(r"^\t *(\w+) (.*) \((.*)\)$", sample, re.M)
         verdict.add_stack([name for ip, name, _ in frames if int(ip, 16) < 1 << 63],

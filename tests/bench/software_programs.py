@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from measuring import COMPILER, HERE
+from measuring import COMPILER, PROGRAMS, TOP, output_of
 
 NOBODY = 65534
-POSTGRESQL = HERE.parent.parent / "build-tools" / "postgresql"
+POSTGRESQL = TOP / "build-tools" / "postgresql"
 SQL = """create table t as with recursive n(i) as (select 1 union all select i + 1 from n
     where i < 900000) select i, hex(i * i % 9973) as word, i * 7919 % 1000 as size from n;
     create index by_word on t(word);
@@ -36,12 +36,8 @@ class Work:
 Program = Callable[[Path, Path], contextlib.AbstractContextManager[Work]]
 
 
-def output_of(*command: str | Path, cwd: Path | None = None, user: int | None = None) -> str:
-    result = subprocess.run(command, cwd=cwd, user=user, capture_output=True, text=True,
-                            errors="replace", env={**os.environ, "DEBUGINFOD_URLS": ""})
-    if result.returncode:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{result.stderr}")
-    return result.stdout
+def run_in(place: Path, *command: str | Path) -> str:
+    return output_of([str(word) for word in command], str(place))
 
 
 def plain(*command: str) -> Program:
@@ -49,10 +45,9 @@ def plain(*command: str) -> Program:
 
 
 @contextlib.contextmanager
-def serving(command: list[str], probe: list[str], place: Path,
-            user: int | None = None) -> Iterator[int]:
+def serving(command: list[str], probe: list[str], place: Path) -> Iterator[int]:
     with open(place / "server.log", "w") as log, subprocess.Popen(
-            command, cwd=place, user=user, stdout=log, stderr=log) as server:
+            command, cwd=place, stdout=log, stderr=log) as server:
         try:
             while subprocess.run(probe, capture_output=True).returncode:
                 if server.poll() is not None:
@@ -77,7 +72,8 @@ def redis(place: Path, _tools: Path) -> Iterator[Work]:
 @contextlib.contextmanager
 def postgresql(place: Path, _tools: Path) -> Iterator[Work]:
     # It will not run as root, and another user may not be able to reach our tree.
-    user = NOBODY if os.geteuid() == 0 else None
+    is_root = os.geteuid() == 0
+    as_user = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"] * is_root
     if not POSTGRESQL.exists():
         sys.exit(f"{POSTGRESQL} is missing; ./setup bench --software unpacks it")
     tools = next(Path(shutil.copytree(POSTGRESQL, place / "tree", symlinks=True)).rglob(
@@ -85,27 +81,26 @@ def postgresql(place: Path, _tools: Path) -> Iterator[Work]:
     data = place / "data"
     data.mkdir(mode=0o700)
     place.chmod(0o755)
-    os.chown(data, user or -1, -1)
-    output_of(tools / "initdb", "--no-sync", "--locale=C", "-U", "postgres", data, cwd=place,
-              user=user)
+    os.chown(data, NOBODY if is_root else -1, -1)
+    run_in(place, *as_user, tools / "initdb", "--no-sync", "--locale=C", "-U", "postgres", data)
     address = ["-h", str(data), "-U", "postgres", "postgres"]
-    with serving([str(tools / "postgres"), "-D", str(data), "-k", str(data), "-h", "", "-F"],
-                 [str(tools / "psql"), *address, "-c", "select 1"], place, user) as pid:
-        output_of(tools / "pgbench", *address, "--initialize", "--scale=4")
+    server = [*as_user, str(tools / "postgres"), "-D", str(data), "-k", str(data), "-h", "", "-F"]
+    with serving(server, [str(tools / "psql"), *address, "-c", "select 1"], place) as pid:
+        run_in(place, tools / "pgbench", *address, "--initialize", "--scale=4")
         yield Work([str(tools / "pgbench"), *address, "--client=4", "--time=5"], server=pid)
 
 
 @contextlib.contextmanager
 def rust(place: Path, _tools: Path) -> Iterator[Work]:
-    output_of("/usr/bin/rustc", "--edition=2021", "-O", "-g", HERE / "words.rs", cwd=place)
+    run_in(place, "/usr/bin/rustc", "--edition=2021", "-O", "-g", PROGRAMS / "words.rs")
     yield Work([str(place / "words")])
 
 
 @contextlib.contextmanager
 def go(place: Path, _tools: Path) -> Iterator[Work]:
-    root = Path(output_of("go", "env", "GOROOT").strip())
+    root = Path(run_in(place, "go", "env", "GOROOT").strip())
     # Debian's own build is stripped, and perf could name none of it.
-    output_of("env", f"GOCACHE={place}/cache", "go", "build", "cmd/gofmt", cwd=place)
+    run_in(place, "go", "build", "cmd/gofmt")
     sources = [f"{root}/src/{part}/" for part in ("net", "crypto", "syscall", "encoding", "math")]
     yield Work([str(place / "gofmt"), "-s", *sources], keeps_frame_pointers=True)
 
@@ -121,12 +116,12 @@ def java(_place: Path, tools: Path) -> Iterator[Work]:
 @contextlib.contextmanager
 def node(_place: Path, _tools: Path) -> Iterator[Work]:
     yield Work(["node", "--perf-basic-prof", "--interpreted-frames-native-stack",
-                str(HERE / "words.js")], is_native=False, keeps_frame_pointers=True)
+                str(PROGRAMS / "words.js")], is_native=False, keeps_frame_pointers=True)
 
 
-PROGRAMS: dict[str, Program] = {
+SOFTWARE: dict[str, Program] = {
     "g++": plain(*COMPILER),
-    "python3": plain("/usr/bin/python3", str(HERE / "interpreter.py")),
+    "python3": plain("/usr/bin/python3", str(PROGRAMS / "interpreter.py"), "25"),
     "perl": plain("/usr/bin/perl", "-MConfig", "-MPod::Man", "-e", PERL),
     "sqlite3": plain("/usr/bin/sqlite3", ":memory:", SQL),
     "xz": plain("/usr/bin/xz", "-T2", "--block-size=2MiB", "-c", "-f",
