@@ -14,6 +14,7 @@ noinst_LIBRARIES += %D%/libop.a
 	%D%/events/suggest.c %D%/events/suggest.h \
 	%D%/events/sysfs.c %D%/events/sysfs.h \
 	%D%/events/tables.c %D%/events/tables.h \
+	%D%/go_module.c %D%/go_module.h \
 	%D%/identity.c %D%/identity.h \
 	%D%/kernel_names.h \
 	%D%/quantity.c %D%/quantity.h \

@@ -93,7 +93,6 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/symbols/fetcher.c %D%/symbols/fetcher.h \
 	%D%/symbols/fit.c %D%/symbols/fit.h \
 	%D%/symbols/gap.c %D%/symbols/gap.h \
-	%D%/symbols/go_module.c %D%/symbols/go_module.h \
 	%D%/symbols/go_table.c %D%/symbols/go_table.h \
 	%D%/symbols/image_symbols.c %D%/symbols/image_symbols.h \
 	%D%/symbols/inline_data.c %D%/symbols/inline_data.h \

@@ -75,6 +75,8 @@ static void draft_go(const struct op_arch *arch, struct op_go_frame frame,
 	rule->quirk = OP_RECORD_AT_CALLS;
 	if (frame.kind == OP_GO_ROOT) {
 		rule->kind = OP_RULE_OUTERMOST;
+	} else if (frame.kind == OP_GO_SIGRETURN && arch == &op_arch_x86_64) {
+		draft_signal(arch, draft);
 	} else if (frame.kind == OP_GO_SWITCHES) {
 		rule->kind = OP_RULE_STACK_BASE;
 	} else if (frame.kind == OP_GO_INJECTED && arch->set_by_call) {

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "daemon/unwind/ruleless_code.h"
+#include "libop/go_module.h"
 
 /** A zeroed one is empty. */
 struct op_go_frames {
-	struct op_buffer table;
-	uint64_t text, function_count;
-	uint64_t names, steps, functions; // Places in the table.
-	uint8_t quantum, flags_at;
+	struct op_go_module module;
+	uint64_t function_count;
 };
 
 struct op_go_frame {
@@ -16,6 +15,7 @@ struct op_go_frame {
 		OP_GO_CALLED,
 		OP_GO_INJECTED, // A signal handler made it look called, at any instruction.
 		OP_GO_SWITCHES, // It runs its callees on another stack.
+		OP_GO_SIGRETURN,
 		OP_GO_ROOT,
 	} kind;
 	uint32_t size; // How far sp has moved since the function's first instruction.

@@ -56,10 +56,11 @@ struct op_error *op_image_symbols_seek_go(struct op_image_symbols *symbols)
 	if (symbols->has_sought_go || !code)
 		return NULL;
 	symbols->has_sought_go = true;
-	return op_image_symbols_blame(symbols, code,
-				      op_error_within(op_go_module_find(code, &symbols->go),
-						      "%s lacks names or lines",
-						      symbols->image->info.path));
+	struct op_error *err = op_go_module_find(&code->elf, &symbols->go);
+	op_go_module_read_data(&symbols->go, &code->elf);
+	return op_image_symbols_blame(
+		symbols, code,
+		op_error_within(err, "%s lacks names or lines", symbols->image->info.path));
 }
 
 bool op_image_symbols_address(const struct op_image_symbols *symbols, struct op_frame frame,
