@@ -22,7 +22,7 @@ def dwarf_bytes(path: Path) -> int:
 def build(place: Path) -> Path:
     """Copies of one unit, each with its own code and DWARF, and all of them run."""
     run_in(place, "/usr/bin/g++", "-O2", "-g", "-std=c++17", "-DSIZE=3", "-fno-gnu-unique", "-c",
-              PROGRAMS / "templates.cc")
+           PROGRAMS / "templates.cc")
     run_in(place, "ld", "-r", "--force-group-allocation", "templates.o", "-o", "unit.o")
     copies = [f"copy{i}" for i in range(LEAST_BYTES // dwarf_bytes(place / "unit.o") + 1)]
     for copy in copies:
@@ -40,7 +40,7 @@ def run(place: Path, tools: Path) -> bool:
     rows = []
     for period in 1000003, 50021:
         run_in(place, tools / "operf", "--callgraph", f"--events=CPU_CLOCK:{period}", program,
-                  "thequickbrownfox")
+               "thequickbrownfox")
         if run_in(place, opreport, "-c", "--inline") == run_in(place, opreport, "-c"):
             print("the report has no inlined frames: MISSED")
             return False

@@ -102,7 +102,7 @@ def judge_ours(opreport: Path, cwd: Path) -> Verdict:
 def judge_perf(cwd: Path) -> Verdict:
     verdict = Verdict()
     text = run_in(cwd, "perf", "script", "-F", "tid,ip,sym,dso",
-                     "--no-inline", "--no-demangle", "--max-stack=100000")
+                  "--no-inline", "--no-demangle", "--max-stack=100000")
     for sample in text.strip().split("\n\n"):
         frames = re.findall(r"^\t *(\w+) (.*) \((.*)\)$", sample, re.M)
         verdict.add_stack([name for ip, name, _ in frames if int(ip, 16) < 1 << 63],
