@@ -92,11 +92,13 @@ unit_tests += \
 	%D%/process/process_table_test \
 	%D%/source/driver_stream_test \
 	%D%/source/kernel_stack_test \
+	%D%/unwind/bare_code_test \
 	%D%/unwind/epilogue_test \
 	%D%/unwind/unwinder_test
 %C%_jit_formats_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_process_process_table_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_source_driver_stream_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_source_kernel_stack_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
+%C%_unwind_bare_code_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_unwind_epilogue_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_unwind_unwinder_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)

@@ -8,6 +8,7 @@
 struct op_unwind_entry {
 	uint64_t address, size;
 	struct op_cursor rules; // Not decoded. They last as long as the file.
+	bool is_frameless;	// They say that the stack is all along as a call leaves it.
 };
 OP_DEFINE_VECTOR(op_unwind_entries, struct op_unwind_entry)
 

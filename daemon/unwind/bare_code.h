@@ -1,5 +1,5 @@
-// Stretches of code whose frames are known without unwind rules. On arm64 they are PLT stubs and
-// the vdso; landmarks.h finds x86's.
+// Stretches of code whose frames are known without unwind rules. On arm64 they are PLT stubs, the
+// vdso and changes of stack; landmarks.h finds x86's.
 #pragma once
 
 #include "libop/elf_file.h"
@@ -13,6 +13,7 @@ enum op_bare_kind {
 	OP_BARE_OUTERMOST,
 	OP_BARE_BEFORE_CONTEXT, // The byte before the code that a coroutine returns to.
 	OP_BARE_SWITCHING,
+	OP_BARE_MISDESCRIBED, // Its rules are wrong, so it has none.
 };
 
 struct op_bare_range {
@@ -21,7 +22,7 @@ struct op_bare_range {
 };
 
 struct op_bare_code {
-	struct op_bare_range ranges[24];
+	struct op_bare_range ranges[48];
 	size_t count;
 };
 

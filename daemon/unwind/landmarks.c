@@ -1,10 +1,14 @@
 #include "daemon/unwind/landmarks.h"
 
+#include "libop/x86_instruction.h"
+
 #define SCAN_LIMIT (64 * OP_MIB)
 #define BLOCK (256 * OP_KIB)
 #define OVERLAP 512 // No landmark reaches further from its signature.
 #define MOST_SIGHTINGS 4096
 #define CALL_SIZE 5
+#define PROLOGUE_REACH 128
+#define MOST_FRAMELESS 65536
 
 struct signature {
 	const char *bytes;
@@ -81,6 +85,13 @@ static void mark_context_switch(const struct sighting *sighting)
 		}
 }
 
+// The same in 32 bits, from the push of the new pc to the ret. A load may lie before that.
+static void mark_32_bit_context_switch(const struct sighting *sighting)
+{
+	if (HAS(sighting, 22, "\xc3"))
+		mark(sighting, -3, 23, OP_BARE_SWITCHING);
+}
+
 // mov %rcx, %rsp, and a return. The last call but one before it writes the handler's registers
 // and return address over those that this frame saved.
 static void mark_throw(const struct sighting *sighting)
@@ -104,6 +115,9 @@ static const struct landmark in_libc[] = {
 	{ EM_X86_64, SIGNATURE("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"), mark_context_start },
 	{ EM_X86_64, SIGNATURE("\x48\x8b\xa2\xa0\0\0\0\x48\x8b\x9a\x80\0\0\0"),
 	  mark_context_switch },
+	{ EM_386, SIGNATURE("\x8d\x24\x9c\x83\x3c\x24\0\x74"), mark_context_start },
+	{ EM_386, SIGNATURE("\x51\x8b\x78\x24\x8b\x70\x28\x8b\x68\x2c"),
+	  mark_32_bit_context_switch },
 	{ 0 },
 };
 
@@ -165,12 +179,45 @@ static bool may_hold_libc(const struct op_elf *file)
 						     !op_elf_has_section(file, ".gnu.version_r");
 }
 
-void op_find_landmarks(const struct op_elf *file, int fd, const struct op_code_survey *survey,
+static bool grows_stack(struct op_cursor code, unsigned int word_size)
+{
+	const unsigned int sub = 5;
+	for (struct op_x86_instruction in; op_x86_decode(&code, word_size, &in);) {
+		if ((in.opcode & ~7) == 0x50 || ((in.opcode == 0x81 || in.opcode == 0x83) &&
+						 in.extension == sub && in.rm == OP_X86_SP))
+			return true;
+		// After a call, a jump or a return may come data.
+		if ((in.opcode & ~1) == 0xc2 || (in.opcode & ~3) == 0xe8 || in.opcode == 0xff)
+			break;
+	}
+	return false;
+}
+
+// Assembly may get an empty entry from a macro and then push, as glibc's __mpn_addmul_1 does.
+static void find_misdescribed(struct scanner *scanner, struct op_code_survey *survey)
+{
+	for (size_t i = 0; i < OP_MIN(survey->frameless.count, MOST_FRAMELESS) &&
+			   scanner->code->count < OP_COUNT(scanner->code->ranges);
+	     i++) {
+		struct op_extent function = survey->frameless.items[i];
+		struct op_extent start = { function.offset, OP_MIN(function.size, PROLOGUE_REACH) };
+		scanner->block.size = 0;
+		if (op_read_extent(scanner->fd, start, &scanner->block) &&
+		    grows_stack(op_buffer_cursor(&scanner->block),
+				scanner->machine == EM_386 ? 4 : 8) &&
+		    op_survey_disbelieve(survey, function))
+			op_bare_code_add(scanner->code, function.offset, function.size,
+					 OP_BARE_MISDESCRIBED);
+	}
+}
+
+void op_find_landmarks(const struct op_elf *file, int fd, struct op_code_survey *survey,
 		       struct op_bare_code *code)
 {
 	struct scanner scanner = { .fd = fd, .machine = file->header.e_machine, .code = code };
-	if (scanner.machine == EM_X86_64 && may_hold_libc(file))
+	if (may_hold_libc(file))
 		scan(&scanner, &survey->code, in_libc);
 	scan(&scanner, &survey->throwers, in_libgcc);
+	find_misdescribed(&scanner, survey);
 	op_buffer_release(&scanner.block);
 }

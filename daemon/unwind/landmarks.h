@@ -4,5 +4,5 @@
 #include "daemon/unwind/bare_code.h"
 #include "daemon/unwind/ruleless_code.h"
 
-void op_find_landmarks(const struct op_elf *file, int fd, const struct op_code_survey *survey,
+void op_find_landmarks(const struct op_elf *file, int fd, struct op_code_survey *survey,
 		       struct op_bare_code *code);

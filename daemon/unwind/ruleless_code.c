@@ -44,6 +44,7 @@ static bool survey_section(struct op_code_survey *survey, const GElf_Shdr *secti
 			continue;
 		struct op_extent extent = { section->sh_offset + within, function->size };
 		if (!add_gap(survey, section, covered, function->address) ||
+		    (function->is_frameless && !op_extents_push(&survey->frameless, extent)) ||
 		    (may_throw(function->rules, machine) &&
 		     !op_extents_push(&survey->throwers, extent)))
 			return false;
@@ -71,10 +72,18 @@ bool op_survey_code(const struct op_elf *file, struct op_code_survey *survey)
 	return true;
 }
 
+bool op_survey_disbelieve(struct op_code_survey *survey, struct op_extent function)
+{
+	bool is_added = op_extents_push(&survey->ruleless, function);
+	op_extents_sort(&survey->ruleless, by_offset);
+	return is_added;
+}
+
 void op_code_survey_release(struct op_code_survey *survey)
 {
 	op_extents_release(&survey->code);
 	op_extents_release(&survey->ruleless);
+	op_extents_release(&survey->frameless);
 	op_extents_release(&survey->throwers);
 }
 

@@ -26,12 +26,15 @@ struct op_ruleless_code {
 /** What a pass over .eh_frame and the section headers finds. */
 struct op_code_survey {
 	struct op_extents code, ruleless;
+	struct op_extents frameless; // By their rules.
 	struct op_extents
 		throwers; // The functions that may end by entering an exception's handler.
 };
 
 OP_MUST_CHECK bool op_survey_code(const struct op_elf *file, struct op_code_survey *survey);
 void op_code_survey_release(struct op_code_survey *survey);
+/** Count a function as having no rules, since its own are of no use. */
+OP_MUST_CHECK bool op_survey_disbelieve(struct op_code_survey *survey, struct op_extent function);
 uint64_t op_extents_size(const struct op_extents *extents);
 
 /** Append a part of a file. False if it cannot be read. */

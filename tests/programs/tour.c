@@ -128,6 +128,10 @@ static SEPARATE void use_libc(void)
 	struct timespec now;
 	qsort(numbers, 3, sizeof(int), compare);
 	sink += snprintf(text, sizeof(text), "%d %s", numbers[0], "x");
+#ifdef WIDE_NUMBERS
+	sink += snprintf(text, sizeof(text), "%.0f", 1e45) +
+		(strtod("1.2345678901234567890123456789012345678901e-40", NULL) > 0);
+#endif
 	char *copy = strdup(text);
 	sink += (strchr(copy, 'x') != NULL) + clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 	free(copy);
