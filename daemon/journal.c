@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/random.h>
 
+#include "daemon/load_meter.h"
 #include "libdb/segment_writer.h"
 
 // With the wait for the next drain, a kill then costs under a second.
@@ -12,6 +13,7 @@
 struct op_journal {
 	struct op_journal_options options;
 	struct op_totals totals;
+	struct op_load_meter load_meter;
 	struct op_frames scratch;
 	uint64_t time, wall;
 	bool is_failing;
@@ -228,6 +230,9 @@ static struct op_error *write_out(struct op_journal *journal, const struct op_cp
 
 static struct op_error *flush(struct op_journal *journal, const struct op_cpu_use *end, bool sync)
 {
+	if (journal->options.measures_load)
+		op_load_meter_read(&journal->load_meter,
+				   &op_segment_accounts(journal->writer)->load);
 	OP_AUTO(op_error) *err = write_out(journal, end, sync);
 	journal->flushed_at = journal->time;
 	journal->earliest_unflushed = UINT64_MAX;

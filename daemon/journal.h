@@ -18,7 +18,8 @@ struct op_journal_options {
 	const struct op_recording *recording;
 	const struct op_notices *notices;
 	const struct op_trace *trace;
-	bool is_durable; // Sync each segment to the disk as it ends.
+	bool measures_load; // Of this machine, at each flush.
+	bool is_durable;    // Sync each segment to the disk as it ends.
 };
 
 struct op_journal;

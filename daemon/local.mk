@@ -1,8 +1,10 @@
 noinst_LIBRARIES += %D%/librecorder.a
 %C%_librecorder_a_SOURCES = \
 	%D%/attribution.c %D%/attribution.h \
+	%D%/caretaker.c %D%/caretaker.h \
 	%D%/journal.c %D%/journal.h \
 	%D%/lane.c %D%/lane.h \
+	%D%/load_meter.c %D%/load_meter.h \
 	%D%/protocol.c %D%/protocol.h \
 	%D%/recorder.c %D%/recorder.h \
 	%D%/run_log.c %D%/run_log.h \

@@ -44,6 +44,8 @@ static const struct poptOption options[] = {
 	{ "off-cpu", 0, POPT_ARG_NONE, NULL, OP_SET_OFF_CPU, "also record where threads wait",
 	  NULL },
 	{ "source", 0, POPT_ARG_STRING, NULL, OP_SET_SOURCE, "auto, driver or perf", "SOURCE" },
+	{ "keep", 0, POPT_ARG_STRING, NULL, OP_SET_KEEP, "drop the oldest samples beyond this",
+	  "SIZE|AGE" },
 	{ "paused", 0, POPT_ARG_NONE, NULL, OPTION_PAUSED, "start with sampling off", NULL },
 	{ "verbose", 'V', POPT_ARG_STRING, NULL, OPTION_VERBOSE, "log these topics", "LIST" },
 	{ "xen-image", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_XEN_IMAGE, NULL,

@@ -56,6 +56,7 @@ static struct op_error *assemble(struct op_recorder *recorder)
 		.recording = &lane->source->recording,
 		.notices = options->notices,
 		.trace = &options->trace,
+		.measures_load = !lane->source->ops->is_replay,
 		.is_durable = options->is_durable,
 	};
 	OP_TRY(op_image_table_new(&for_images, &recorder->images));
@@ -214,6 +215,12 @@ struct op_error *op_recorder_finish(struct op_recorder *recorder, const struct o
 	OP_TRY(op_journal_end_segment(lane->journal, use ? *use : (struct op_cpu_use){ 0 }));
 	OP_TRY(op_off_cpu_finish(recorder->off_cpu));
 	return await_copies(recorder);
+}
+
+bool op_recorder_list_kept(const struct op_recorder *recorder, struct op_strings *names)
+{
+	return op_image_table_list_kept(recorder->images, names) &&
+	       op_jit_table_list_kept(recorder->jit, names);
 }
 
 bool op_recorder_is_exhausted(struct op_recorder *recorder)

@@ -39,6 +39,10 @@ struct op_error *op_recorder_stop(struct op_recorder *recorder);
 /** Stop, and write the rest. `use` may be NULL. After this, only ask for totals. */
 struct op_error *op_recorder_finish(struct op_recorder *recorder, const struct op_cpu_use *use);
 
+/** Add the store names that it takes for kept, of files and of JIT logs. */
+OP_MUST_CHECK bool op_recorder_list_kept(const struct op_recorder *recorder,
+					 struct op_strings *names);
+
 bool op_recorder_is_exhausted(struct op_recorder *recorder);
 const struct op_totals *op_recorder_totals(const struct op_recorder *recorder);
 const struct op_recording *op_recorder_recording(const struct op_recorder *recorder);

@@ -8,6 +8,7 @@
 #include "libutil/file.h"
 
 #define PAUSED_WAIT_MILLISECONDS 1000
+#define UPKEEP_WAIT_MILLISECONDS 25
 
 static void say(void *context, const char *line)
 {
@@ -54,6 +55,7 @@ struct op_error *op_service_open(struct op_service *service, struct op_settings 
 	OP_TRY(op_session_dir_open(path, &access, &service->dir));
 	OP_TRY(op_session_dir_open_log(service->dir, OP_DAEMON_LOG, &service->log_fd));
 
+	service->caretaker.upkeep.dir = service->dir;
 	op_notify_error(&service->notices, op_session_dir_refresh_access(service->dir));
 
 	char text[64];
@@ -68,6 +70,7 @@ struct op_error *op_service_open(struct op_service *service, struct op_settings 
 
 void op_service_release(struct op_service *service)
 {
+	op_caretaker_release(&service->caretaker);
 	op_recorder_free(service->recorder);
 	if (service->dir) {
 		unlinkat(op_session_dir_fd(service->dir), OP_DAEMON_LOCK, 0);
@@ -102,6 +105,8 @@ static struct op_error *start_with(struct op_service *service, struct op_source 
 		.is_durable = true,
 	};
 	op_error_free(OP_TAKE(service->breakdown));
+	op_caretaker_interrupt(&service->caretaker);
+	op_session_dir_limit_images(service->dir, op_room_for_images(service->settings.keep));
 	OP_TRY(op_recorder_start(source, &options, &service->recorder));
 	op_log(service->log_fd, "sampling %s", op_buffer_text(&service->first_event));
 	return NULL;
@@ -140,6 +145,7 @@ struct op_error *op_service_configure(struct op_service *service, const char *da
 	OP_TRY(open_source(service, &settings, &service->notices, &source));
 	start |= service->recorder != NULL;
 	op_notify_error(&service->notices, op_service_stop(service));
+	op_caretaker_interrupt(&service->caretaker);
 	op_settings_release(&service->settings);
 	service->settings = settings;
 	settings = (struct op_settings){ 0 };
@@ -160,6 +166,7 @@ struct op_error *op_service_reset(struct op_service *service)
 	if (service->recorder)
 		OP_TRY(open_source(service, &service->settings, NULL, &source));
 	op_error_free(op_service_stop(service)); // What it failed to write is about to go anyway.
+	op_caretaker_interrupt(&service->caretaker);
 	OP_AUTO(op_error) *err = op_session_dir_reset(service->dir);
 	op_notify_error(&service->notices, op_image_store_prune(service->dir));
 	if (source)
@@ -169,6 +176,7 @@ struct op_error *op_service_reset(struct op_service *service)
 
 struct op_error *op_service_save(struct op_service *service, const char *name)
 {
+	op_caretaker_interrupt(&service->caretaker);
 	if (!service->recorder)
 		return op_session_dir_save(service->dir, name);
 	OP_TRY(op_recorder_end_segment(service->recorder));
@@ -185,8 +193,12 @@ struct op_error *op_service_reopen(struct op_service *service)
 
 void op_service_run(struct op_service *service, struct pollfd *fds, size_t count)
 {
+	op_caretaker_tend(&service->caretaker, service->settings.keep, service->recorder,
+			  &service->notices);
 	if (!service->recorder) {
-		poll(fds, count, PAUSED_WAIT_MILLISECONDS);
+		poll(fds, count,
+		     service->caretaker.is_running ? UPKEEP_WAIT_MILLISECONDS :
+						     PAUSED_WAIT_MILLISECONDS);
 		return;
 	}
 	struct op_error *err = op_recorder_run(service->recorder, fds, count);

@@ -1,7 +1,7 @@
 // The daemon's state, and what each request does to it.
 #pragma once
 
-#include "daemon/recorder.h"
+#include "daemon/caretaker.h"
 
 struct op_service {
 	struct op_session_dir *dir;
@@ -12,7 +12,8 @@ struct op_service {
 
 	struct op_settings settings;
 	unsigned int trace_topics;
-	struct op_recorder *recorder;		   // NULL while sampling is off.
+	struct op_recorder *recorder; // NULL while sampling is off.
+	struct op_caretaker caretaker;
 	struct op_buffer first_event, description; // Of the source, as it was last opened.
 	struct op_error *breakdown; // Why sampling ended unasked, until somebody has been told.
 };

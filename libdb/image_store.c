@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/fs.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/statvfs.h>
@@ -17,6 +18,7 @@ struct op_error *op_image_store_open(struct op_image_store *store, struct op_ses
 {
 	*store = (struct op_image_store){ .fd = -1,
 					  .access = *op_session_dir_access(dir),
+					  .room = op_session_dir_room_for_images(dir),
 					  .is_durable = is_durable };
 	return op_session_dir_part(dir, OP_IMAGES_DIR, &store->fd);
 }
@@ -41,10 +43,14 @@ bool op_image_store_reuse(const struct op_image_store *store, const char *name, 
 {
 	if (!store->access.is_enforced)
 		return faccessat(store->fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+	// Upkeep must either delete it first, or see its new ctime.
+	flock(store->fd, LOCK_SH);
 	// The group may have been made, or a directory closed, since the copy was.
 	OP_AUTO_FD int fd = openat(store->fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-	return fd >= 0 &&
-	       op_access_apply(&store->access, fd, is_shared ? store->access.copy_mode : 0600);
+	bool is_there = fd >= 0 && op_access_apply(&store->access, fd,
+						   is_shared ? store->access.copy_mode : 0600);
+	flock(store->fd, LOCK_UN);
+	return is_there;
 }
 
 // A file that gets its real name only when it is whole.
@@ -57,7 +63,7 @@ struct draft {
 static struct draft draft_open(const struct op_image_store *store)
 {
 	struct draft draft = { .store = store };
-	snprintf(draft.name, sizeof(draft.name), ".draft-%d", gettid());
+	snprintf(draft.name, sizeof(draft.name), OP_DRAFT_PREFIX "%d", gettid());
 	unlinkat(store->fd, draft.name, 0);
 	draft.fd = openat(store->fd, draft.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	return draft;
@@ -76,6 +82,11 @@ static bool draft_publish(const struct draft *draft, const char *name, bool is_s
 		op_access_apply(&store->access, draft->fd, store->access.copy_mode)) &&
 	       (!store->is_durable || fsync(draft->fd) == 0) &&
 	       renameat(store->fd, draft->name, store->fd, name) == 0;
+}
+
+static struct op_error *check_limit(const struct op_image_store *store, uint64_t size)
+{
+	return size > store->room ? op_error_new(EDQUOT, "it does not fit within --keep") : NULL;
 }
 
 static bool has_room(const struct op_image_store *store, uint64_t size)
@@ -109,6 +120,7 @@ struct op_error *op_image_store_copy(const struct op_image_store *store, const c
 	if (id->size > OP_KEPT_FILE_LIMIT)
 		return op_error_new(EFBIG, "it is over the limit of %" PRIu64 " MB",
 				    OP_KEPT_FILE_LIMIT / OP_MIB);
+	OP_TRY(check_limit(store, id->size));
 	OP_SCOPED(draft) draft = draft_open(store);
 	if (draft.fd < 0 || !copy_contents(&draft, fd, id->size))
 		return op_error_errno("cannot copy it");
@@ -121,6 +133,7 @@ struct op_error *op_image_store_write(const struct op_image_store *store, const 
 				      const struct op_buffer *contents)
 {
 	OP_TRY_ALLOC(!contents->failed);
+	OP_TRY(check_limit(store, contents->size));
 	OP_SCOPED(draft) draft = draft_open(store);
 	if (draft.fd < 0 || !has_room(store, contents->size) ||
 	    !op_write_all(draft.fd, contents->data, contents->size) ||
@@ -143,6 +156,7 @@ struct op_error *op_image_store_append(const struct op_image_store *store, int f
 				       const struct op_buffer *contents)
 {
 	OP_TRY_ALLOC(!contents->failed);
+	OP_TRY(check_limit(store, contents->size));
 	if (!has_room(store, contents->size) || !op_write_all(fd, contents->data, contents->size))
 		return op_error_errno("cannot store it");
 	return NULL;

@@ -9,6 +9,7 @@
 struct op_image_store {
 	int fd;
 	struct op_access access;
+	uint64_t room;	 // The most that one addition may take.
 	bool is_durable; // Each addition is synced to the disk.
 };
 

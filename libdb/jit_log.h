@@ -17,6 +17,11 @@
 // here. It is that caller's return address, or this.
 #define OP_DOUBT_WITHOUT_ADDRESS 1
 
+static inline bool op_image_has_jit_log(const struct op_image_info *image)
+{
+	return image->kind == OP_IMAGE_ANONYMOUS && *image->store_name;
+}
+
 // As a line's file: the script that the function's name gives.
 #define OP_JIT_OWN_SCRIPT "?"
 

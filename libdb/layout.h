@@ -8,10 +8,12 @@
 // In a session of the original's: its counts of lost samples.
 #define OP_STATS_DIR "stats"
 #define OP_SEGMENT_SUFFIX ".seg"
-// In a session: a roll-up that is being written, and an empty file that says --keep has been at
-// work.
-#define OP_ROLL_UP_DRAFT ".rolling"
+// In a session: a file that is not whole yet, and one that says up to when --keep has dropped it.
+#define OP_SESSION_DRAFT ".draft"
 #define OP_TRIMMED_MARK ".trimmed"
+// In the image store: the starts of the names of such drafts, and of kernel symbols.
+#define OP_DRAFT_PREFIX ".draft-"
+#define OP_KALLSYMS_PREFIX "kallsyms-"
 // After an image's store name: its separate debug file.
 #define OP_DEBUG_SUFFIX ".debug"
 // Before a build id: the file of that module.

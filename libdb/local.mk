@@ -8,6 +8,7 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/codec_samples.c \
 	%D%/image_prune.c \
 	%D%/image_store.c %D%/image_store.h \
+	%D%/image_uses.c %D%/image_uses.h \
 	%D%/jit_log.c %D%/jit_log.h \
 	%D%/layout.h \
 	%D%/model.h \
@@ -15,6 +16,8 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/original_name.c %D%/original_name.h \
 	%D%/original_stats.c %D%/original_stats.h \
 	%D%/original_writer.c %D%/original_writer.h \
+	%D%/roll_up.c %D%/roll_up.h \
+	%D%/segment_copy.c %D%/segment_copy.h \
 	%D%/segment_file.c %D%/segment_file.h \
 	%D%/segment_index.c %D%/segment_index.h \
 	%D%/segment_reader.c %D%/segment_reader.h \
@@ -24,7 +27,10 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/session_dir_private.h \
 	%D%/slice.c %D%/slice.h \
 	%D%/stack_table.c %D%/stack_table.h \
-	%D%/time_grid.h
+	%D%/time_grid.h \
+	%D%/trim.c \
+	%D%/upkeep.c %D%/upkeep.h \
+	%D%/upkeep_private.h
 
 unit_tests += \
 	%D%/segment_test

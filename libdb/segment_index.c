@@ -44,7 +44,12 @@ static struct op_error *describe(struct op_segment_index *index, struct op_index
 	// An import has only its clock to go by.
 	out->boot = *boot_id ? op_boot_key(boot_id) : op_hash_u64(out->grid.offset / OP_SECOND);
 	op_encode_header(&out->header, header);
-	OP_TRY_ALLOC(!out->header.failed);
+	OP_SCOPED(op_buffer) kind = { 0 };
+	op_encode_header(&kind, &(struct op_segment_header){ .step_length = header->step_length,
+							     .recording = header->recording });
+	OP_TRY_ALLOC(!out->header.failed && !kind.failed);
+	out->kind = op_hash_bytes(kind.data, kind.size);
+	out->is_of_system = *boot_id && header->recording.scope == OP_SCOPE_SYSTEM;
 	OP_VECTOR_FOR_EACH(id, &header->replaces)
 		OP_TRY_ALLOC(op_id_map_put(&index->replaced, op_segment_key(id), 0));
 	return NULL;
@@ -62,6 +67,8 @@ static struct op_error *add_file(struct op_segment_index *index, int dir, const 
 	OP_TRY_ALLOC(added->path);
 	added->name = op_base_name(added->path);
 	OP_AUTO_FD int fd = op_open_regular(dir, name);
+	struct stat status;
+	added->size = fstat(fd, &status) ? 0 : op_size_on_disk(&status);
 	OP_AUTO(op_segment) *segment = NULL;
 	OP_AUTO(op_error) *err = fd < 0 ? NULL : op_segment_open_outline(fd, name, &segment);
 	if (!segment)
@@ -71,6 +78,24 @@ static struct op_error *add_file(struct op_segment_index *index, int dir, const 
 		index->held++;
 	}
 	return describe(index, added, segment);
+}
+
+static void heed_trimming(struct op_segment_index *index, int dir, size_t first)
+{
+	OP_SCOPED(op_buffer) mark = { 0 };
+	op_error_free(op_read_file(dir, OP_TRIMMED_MARK, OP_KIB, &mark));
+	if (!mark.size)
+		return;
+	index->was_trimmed = true;
+	char *boot_id;
+	uint64_t time = strtoull((char *)mark.data, &boot_id, 10),
+		 boot = op_boot_key(op_trim(boot_id));
+	for (size_t i = first; i < index->segments.count; i++) {
+		struct op_indexed_segment *segment = &index->segments.items[i];
+		segment->is_trimmed = segment->boot == boot && segment->span.start < time &&
+				      time <= segment->span.end;
+		segment->span.start = segment->is_trimmed ? time : segment->span.start;
+	}
 }
 
 static bool same_names(const struct op_strings *a, const struct op_strings *b)
@@ -98,6 +123,7 @@ struct op_error *op_segment_index_add(struct op_segment_index *index, int dir, c
 		OP_VECTOR_FOR_EACH(name, &names->list)
 			if (op_ends_with(*name, OP_SEGMENT_SUFFIX))
 				OP_TRY(add_file(index, fd, path, *name, session));
+		heed_trimming(index, fd, first);
 		OP_TRY(op_error_within(op_list_directory(fd, ".", &again), "%s", path));
 		if (same_names(names, &again))
 			return NULL;
@@ -161,13 +187,14 @@ static void follow_clock(struct op_indexed_segments *segments)
 struct op_error *op_segment_index_settle(struct op_segment_index *index)
 {
 	OP_TRY(sort(&index->segments));
+	OP_SCOPED(op_id_map) seen = { 0 }; // A copy of a segment must not count twice.
 	OP_VECTOR_FOR_EACH(segment, &index->segments) {
+		uint64_t key = op_segment_key(&segment->id);
 		if (!segment->is_usable)
 			continue;
-		segment->is_superseded =
-			op_id_map_find(&index->replaced, op_segment_key(&segment->id));
-		// A copy of a segment must not count twice.
-		OP_TRY_ALLOC(op_id_map_put(&index->replaced, op_segment_key(&segment->id), 0));
+		segment->is_replaced = op_id_map_find(&index->replaced, key);
+		segment->is_superseded = segment->is_replaced || op_id_map_find(&seen, key);
+		OP_TRY_ALLOC(op_id_map_put(&seen, key, 0));
 	}
 	follow_clock(&index->segments);
 	return NULL;

@@ -9,14 +9,20 @@ struct op_indexed_segment {
 	char *path;
 	const char *name; // The end of the path.
 	uint32_t session;
-	int fd;		    // Keeps it readable through a roll-up; or -1.
-	bool is_usable;	    // If not, op_segment_open() says why, and the rest is unknown.
-	bool is_superseded; // Another replaces it, or has its id.
+	int fd;		// Keeps it readable through a roll-up; or -1.
+	bool is_usable; // If not, op_segment_open() says why, and the rest is unknown.
+	bool is_replaced;
+	bool is_superseded; // That, or an earlier one has its id.
+	bool is_trimmed; // --keep has dropped others of its first moments, so its span leaves those
+			 // out.
+	bool is_of_system; // Recorded live, and of the whole system.
 	bool is_live, is_complete;
 	struct op_buffer header; // Encoded: there may be many thousands.
 	struct op_segment_id id;
 	struct op_span span;
 	struct op_grid grid;
+	uint64_t size; // On the disk.
+	uint64_t kind; // The same for all that were recorded alike, in one boot.
 	uint64_t boot, slept;
 	uint64_t number, boot_number; // From its name; and the least of its boot.
 	uint64_t correction; // Added to its wall times, gives them by the last clock of its boot.
@@ -29,6 +35,7 @@ struct op_segment_index {
 	struct op_indexed_segments segments;
 	struct op_id_map replaced;
 	size_t most_held, held;
+	bool was_trimmed; // --keep has dropped the start of a session.
 };
 
 void op_segment_index_release(struct op_segment_index *index);

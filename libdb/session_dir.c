@@ -69,7 +69,11 @@ struct op_error *op_session_dir_open(const char *path, const struct op_access *a
 	OP_AUTO(op_session_dir) *dir = malloc(sizeof(*dir));
 	OP_TRY_ALLOC(dir);
 	*dir = (struct op_session_dir){
-		.path = op_absolute_path(path), .fd = -1, .lock_fd = -1, .access = *access
+		.path = op_absolute_path(path),
+		.fd = -1,
+		.lock_fd = -1,
+		.access = *access,
+		.room_for_images = UINT64_MAX,
 	};
 	bool is_new = dir->path && mkdir(dir->path, 0700) == 0;
 	if (is_new || (dir->path && errno == EEXIST))
@@ -129,6 +133,30 @@ int op_session_dir_fd(const struct op_session_dir *dir)
 const struct op_access *op_session_dir_access(const struct op_session_dir *dir)
 {
 	return &dir->access;
+}
+
+void op_session_dir_limit_images(struct op_session_dir *dir, uint64_t room)
+{
+	dir->room_for_images = room;
+}
+
+uint64_t op_session_dir_room_for_images(const struct op_session_dir *dir)
+{
+	return dir->room_for_images;
+}
+
+int op_session_dir_find(const struct op_session_dir *dir, const char *session)
+{
+	OP_AUTO_FD int samples = openat(dir->fd, OP_SAMPLES_DIR, DIRECTORY_FLAGS | O_NOFOLLOW);
+	return samples < 0 ? -1 : openat(samples, session, DIRECTORY_FLAGS | O_NOFOLLOW);
+}
+
+struct op_error *op_session_dir_new_draft(const struct op_session_dir *dir, int session, int *ret)
+{
+	unlinkat(session, OP_SESSION_DRAFT, 0);
+	*ret = open_own_file(dir, session, OP_SESSION_DRAFT, O_WRONLY | O_EXCL,
+			     dir->access.file_mode);
+	return *ret < 0 ? op_error_errno("cannot make a file in %s", dir->path) : NULL;
 }
 
 struct op_error *op_session_dir_part(struct op_session_dir *dir, const char *name, int *ret)
@@ -205,7 +233,7 @@ static struct op_error *refresh_session(const struct op_session_dir *dir, int sa
 	OP_TRY(open_subdirectory(dir, samples, name, &session));
 	OP_TRY(op_list_directory(session, ".", &files));
 	OP_VECTOR_FOR_EACH(file, &files.list)
-		if (op_ends_with(*file, OP_SEGMENT_SUFFIX))
+		if (op_ends_with(*file, OP_SEGMENT_SUFFIX) || strcmp(*file, OP_TRIMMED_MARK) == 0)
 			op_close(&(int){ open_own_file(dir, session, *file, O_RDONLY,
 						       dir->access.file_mode) });
 	return NULL;

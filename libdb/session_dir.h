@@ -23,6 +23,15 @@ const struct op_access *op_session_dir_access(const struct op_session_dir *dir);
 /** Open OP_SAMPLES_DIR or OP_IMAGES_DIR, making it if it is missing. */
 struct op_error *op_session_dir_part(struct op_session_dir *dir, const char *name, int *ret);
 
+/** How much more the image store may take. Any thread may ask. */
+void op_session_dir_limit_images(struct op_session_dir *dir, uint64_t room);
+uint64_t op_session_dir_room_for_images(const struct op_session_dir *dir);
+
+/** Open a session's directory if it is there, or give -1. */
+int op_session_dir_find(const struct op_session_dir *dir, const char *session);
+/** An empty OP_SESSION_DRAFT in that directory, to be renamed when it is whole. */
+struct op_error *op_session_dir_new_draft(const struct op_session_dir *dir, int session, int *ret);
+
 struct op_segment_name {
 	char text[48];
 };

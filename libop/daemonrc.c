@@ -22,6 +22,7 @@ static const struct {
 	{ "CPU_BUF_SIZE", OP_SET_CPU_BUFFER_SIZE },
 	{ "CALLGRAPH", OP_SET_CALLGRAPH },
 	{ "KERNEL_RANGE", OP_SET_KERNEL_RANGE },
+	{ "KEEP", OP_SET_KEEP },
 	{ "SOURCE", OP_SET_SOURCE },
 	{ "STACK_BYTES", OP_SET_STACK_BYTES },
 	{ "OFF_CPU", OP_SET_OFF_CPU },
@@ -236,6 +237,8 @@ void op_daemonrc_format(const struct op_settings *settings, struct op_buffer *ou
 		op_buffer_printf(out, "KERNEL_RANGE=%" PRIx64 ",%" PRIx64 "\n",
 				 settings->kernel_start, settings->kernel_end);
 	op_buffer_printf(out, "XENIMAGE=none\n");
+	if (settings->keep.size || settings->keep.age)
+		op_buffer_printf(out, "KEEP=%s\n", op_keep_text(settings->keep).text);
 	if (settings->source != OP_SOURCE_AUTO)
 		op_buffer_printf(out, "SOURCE=%s\n", op_source_choice_name(settings->source));
 	if (settings->stack_bytes)

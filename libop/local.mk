@@ -16,6 +16,7 @@ noinst_LIBRARIES += %D%/libop.a
 	%D%/events/tables.c %D%/events/tables.h \
 	%D%/go_module.c %D%/go_module.h \
 	%D%/identity.c %D%/identity.h \
+	%D%/keep.c %D%/keep.h \
 	%D%/kernel_names.h \
 	%D%/quantity.c %D%/quantity.h \
 	%D%/settings.c %D%/settings.h \

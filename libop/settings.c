@@ -160,6 +160,8 @@ struct op_error *op_settings_set(struct op_settings *settings, enum op_setting w
 		return set_callers(settings, value);
 	case OP_SET_KERNEL_RANGE:
 		return set_kernel_range(settings, value);
+	case OP_SET_KEEP:
+		return op_parse_keep(value, &settings->keep);
 	case OP_SET_SOURCE:
 		OP_TRY(op_parse_word("the source", value, source_names, &index));
 		settings->source = index;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libop/events/spec.h"
+#include "libop/keep.h"
 #include "libutil/text.h"
 
 #define OP_DEFAULT_SESSION_DIR "/var/lib/oprofile"
@@ -36,6 +37,7 @@ struct op_settings {
 	uint64_t buffer_size, buffer_watershed, cpu_buffer_size; // For the driver.
 	uint32_t callers; // How many to record for each sample, or OP_ALL_CALLERS.
 	uint64_t kernel_start, kernel_end;
+	struct op_keep keep; // For the daemon.
 	enum op_source_choice source;
 	uint32_t stack_bytes; // 0 for the default.
 	bool off_cpu;	      // Also record the time that threads wait.
@@ -53,6 +55,7 @@ enum op_setting {
 	OP_SET_CPU_BUFFER_SIZE,
 	OP_SET_CALLGRAPH,
 	OP_SET_KERNEL_RANGE,
+	OP_SET_KEEP,
 	OP_SET_SOURCE,
 	OP_SET_STACK_BYTES,
 	OP_SET_OFF_CPU, // The value is a yes or a no, or nothing for yes.

@@ -14,6 +14,11 @@ int op_reopen(int fd);
 /** A new string: the path by which it can be opened now. NULL if there is none. */
 char *op_path_of_fd(int fd);
 
+static inline uint64_t op_size_on_disk(const struct stat *status)
+{
+	return OP_MAX((uint64_t)status->st_size, (uint64_t)status->st_blocks * 512);
+}
+
 /** Raise this process's limit on open files as far as it may. */
 void op_allow_all_descriptors(void);
 

@@ -18,7 +18,6 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/archive/original_files.c %D%/archive/original_files.h \
 	%D%/archive/output.c %D%/archive/output.h \
 	%D%/archive/run.c %D%/archive/run.h \
-	%D%/archive/segment_copy.c %D%/archive/segment_copy.h \
 	%D%/archive/segments.c %D%/archive/segments.h \
 	%D%/format/changes.c %D%/format/changes.h \
 	%D%/format/estimates.c %D%/format/estimates.h \

@@ -68,6 +68,8 @@ static const struct poptOption options[] = {
 	SETTING("stack-bytes", 0, OP_SET_STACK_BYTES, "how much stack each sample brings", "N"),
 	{ "off-cpu", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OP_SET_OFF_CPU,
 	  "also record where threads wait; no turns that off", "yes|no" },
+	SETTING("keep", 0, OP_SET_KEEP, "drop the oldest samples beyond this, as in 500M or 7d",
+		"SIZE|AGE|all"),
 	SETTING("source", 0, OP_SET_SOURCE, "auto, driver or perf", "SOURCE"),
 	SETTING("kernel-range", 0, OP_SET_KERNEL_RANGE, "the kernel's text, if kallsyms hides it",
 		"START,END"),

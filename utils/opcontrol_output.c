@@ -59,6 +59,8 @@ static void print_settings(FILE *out, const struct op_settings *settings)
 		fprintf(out, "Call-graph depth: %" PRIu32 "\n", settings->callers);
 	if (settings->off_cpu)
 		fputs("Off-CPU time: recorded\n", out);
+	if (settings->keep.size || settings->keep.age)
+		fprintf(out, "Keep: %s\n", op_keep_text(settings->keep).text);
 	if (settings->buffer_size)
 		fprintf(out, "Buffer size: %" PRIu64 "\n", settings->buffer_size);
 	if (settings->buffer_watershed)

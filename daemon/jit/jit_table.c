@@ -397,3 +397,12 @@ bool op_jit_table_await(struct op_jit_table *table, uint64_t patience)
 	}
 	return false;
 }
+
+bool op_jit_table_list_kept(const struct op_jit_table *table, struct op_strings *names)
+{
+	const struct host *host;
+	LIST_FOREACH(host, &table->hosts, link)
+	if (host->log_name && !op_strings_add(names, host->log_name))
+		return false;
+	return true;
+}

@@ -32,3 +32,6 @@ struct op_error *op_jit_table_collect(struct op_jit_table *table, bool *has_news
 void op_jit_table_hurry(struct op_jit_table *table, bool is_last);
 /** Wait up to `patience` for that. False if it is done. */
 bool op_jit_table_await(struct op_jit_table *table, uint64_t patience);
+/** Add the names of the logs that may still be written or referred to. */
+OP_MUST_CHECK bool op_jit_table_list_kept(const struct op_jit_table *table,
+					  struct op_strings *names);

@@ -357,3 +357,11 @@ struct op_error *op_image_table_sweep(struct op_image_table *table, uint64_t tim
 	}
 	return NULL;
 }
+
+bool op_image_table_list_kept(const struct op_image_table *table, struct op_strings *names)
+{
+	OP_MAP_FOR_EACH(slot, &table->files)
+		if (!op_strings_add(names, slot->value->info.store_name))
+			return false;
+	return true;
+}

@@ -39,3 +39,6 @@ struct op_error *op_image_table_collect(struct op_image_table *table, bool *has_
 bool op_image_table_await_copies(struct op_image_table *table, uint64_t time, uint64_t patience);
 /** Let go of images that no process has had mapped for a while. */
 struct op_error *op_image_table_sweep(struct op_image_table *table, uint64_t time);
+/** Add the store names of the files that it knows. It will not copy those again. */
+OP_MUST_CHECK bool op_image_table_list_kept(const struct op_image_table *table,
+					    struct op_strings *names);

@@ -40,6 +40,11 @@ static void describe_cpu(struct op_host *host)
 		host->cpu_khz = (uint64_t)(strtod(value, NULL) * 1000);
 }
 
+void op_live_boot_id(struct op_host *host)
+{
+	op_read_line("/proc/sys/kernel/random/boot_id", host->boot_id, sizeof(host->boot_id));
+}
+
 struct op_host op_live_host(void)
 {
 	struct op_host host = { .cpu_count = sysconf(_SC_NPROCESSORS_ONLN) };
@@ -48,7 +53,7 @@ struct op_host op_live_host(void)
 	snprintf(host.name, sizeof(host.name), "%s", names.nodename);
 	snprintf(host.kernel_release, sizeof(host.kernel_release), "%s", names.release);
 	snprintf(host.machine, sizeof(host.machine), "%s", names.machine);
-	op_read_line("/proc/sys/kernel/random/boot_id", host.boot_id, sizeof(host.boot_id));
+	op_live_boot_id(&host);
 	describe_cpu(&host);
 	return host;
 }

@@ -4,6 +4,8 @@
 #include "libdb/model.h"
 
 struct op_host op_live_host(void);
+/** Fill in that field alone. */
+void op_live_boot_id(struct op_host *host);
 struct op_error *op_live_cpus(struct op_u32s *online);
 /** What to take off CLOCK_MONOTONIC to get the kernel's own: not 0 in a time namespace. */
 uint64_t op_live_clock_offset(void);

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <sys/random.h>
 
+#include "libdb/segment_copy.h"
 #include "libutil/file.h"
-#include "pp/archive/segment_copy.h"
 #include "pp/profile/emptiness.h"
 #include "pp/profile/grouper.h"
 #include "pp/profile/selection.h"
@@ -70,6 +70,43 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry,
 	return pass->copy ? op_segment_copy_add(pass->copy, *entry) : NULL;
 }
 
+static struct op_segment_id salted(struct op_segment_id id, const struct op_segment_id *salt)
+{
+	for (size_t i = 0; i < sizeof(id.bytes); i++)
+		id.bytes[i] ^= salt->bytes[i];
+	return id;
+}
+
+// Its id, and those that it replaces, are the old ones mixed with `salt`. Copies with one salt
+// stand to each other as their originals do, and none is taken for a segment with other entries.
+static struct op_error *begin_copy(struct op_segment_copy *copy, const struct op_segment *segment,
+				   const struct op_segment_id *salt)
+{
+	OP_SCOPED(op_segment_ids) replaces = { 0 };
+	OP_VECTOR_FOR_EACH(id, &segment->header.replaces)
+		OP_TRY_ALLOC(op_segment_ids_push(&replaces, salted(*id, salt)));
+	struct op_segment_header header = segment->header;
+	header.id = salted(header.id, salt);
+	header.replaces = replaces;
+	op_segment_copy_from(copy, segment);
+	return op_segment_writer_new(&header, &copy->writer);
+}
+
+static struct op_error *write_copy(struct op_segment_copy *copy, uint64_t left_out,
+				   struct op_cpu_use cpu_use, int fd)
+{
+	const struct op_segment *segment = copy->source;
+	struct op_span span = op_span_within(segment->span, segment->window);
+	struct op_slice rest = { { span.end, span.end },
+				 { .tallies[OP_SKIPPED_FILTERED] = left_out } };
+	OP_VECTOR_FOR_EACH(slice, &segment->slices)
+		OP_TRY_ALLOC(op_segment_add_slice(copy->writer, slice));
+	OP_TRY_ALLOC(op_segment_add_slice(copy->writer, &rest));
+	// The copy of one that lacks samples has no end, so that reports still warn of it.
+	bool is_whole = (segment->is_complete || segment->is_live) && !segment->damaged_bytes;
+	return op_segment_flush(copy->writer, fd, span, is_whole ? &cpu_use : NULL);
+}
+
 static struct op_error *archive_segment(struct pass *pass, const struct op_session *session,
 					const struct op_session_file *from)
 {
@@ -82,11 +119,11 @@ static struct op_error *archive_segment(struct pass *pass, const struct op_sessi
 
 	// One that is being written is given an end, as it would otherwise seem cut short.
 	OP_SCOPED(op_segment_copy) copy = { 0 };
-	bool is_rewritten = pass->leaves_some_out || segment->is_live;
+	bool is_rewritten = pass->leaves_some_out || segment->is_live || from->indexed->is_trimmed;
 	if (is_rewritten)
-		OP_TRY(op_segment_copy_init(&copy, segment,
-					    pass->leaves_some_out ? &pass->salt :
-								    &(struct op_segment_id){ 0 }));
+		OP_TRY(begin_copy(&copy, segment,
+				  pass->leaves_some_out ? &pass->salt :
+							  &(struct op_segment_id){ 0 }));
 	OP_SCOPED(op_grouper) grouper = { .profile = pass->profile,
 					  .divert = take_entry,
 					  .context = pass };
@@ -106,10 +143,10 @@ static struct op_error *archive_segment(struct pass *pass, const struct op_sessi
 	OP_TRY(op_archive_create(pass->archive, path, file, &to));
 	// Against the CPU time of all tasks, a choice of samples would look like a shortfall.
 	struct op_cpu_use use = pass->leaves_some_out ? (struct op_cpu_use){ 0 } : segment->cpu_use;
-	return to < 0 ? NULL :
-			op_error_advise(op_segment_copy_write(
-						&copy, *recorded - earlier - pass->kept, use, to),
-					"Choose another output directory, or make room in it.");
+	return to < 0 ?
+		       NULL :
+		       op_error_advise(write_copy(&copy, *recorded - earlier - pass->kept, use, to),
+				       "Choose another output directory, or make room in it.");
 }
 
 struct op_error *op_archive_segments(struct op_archive *archive, const struct op_sessions *sessions,

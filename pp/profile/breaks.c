@@ -114,10 +114,10 @@ static struct op_error *look_before(struct op_history *history, const struct op_
 	struct op_period before = { 0, op_wall_period(first->span).start };
 	if (!sessions->range.since.is_given)
 		return NULL;
-	return add_gap(history, 0,
-		       op_overlap(before, op_range_on_clock_of(first, &sessions->range)),
-		       sessions->was_trimmed ? "older samples were dropped, by opcontrol --keep" :
-					       "the recording had not begun");
+	return add_gap(
+		history, 0, op_overlap(before, op_range_on_clock_of(first, &sessions->range)),
+		sessions->index.was_trimmed ? "older samples were dropped, by opcontrol --keep" :
+					      "the recording had not begun");
 }
 
 static struct op_error *look_after(struct op_history *history, const struct op_sessions *sessions,

@@ -3,11 +3,6 @@
 
 #include "pp/profile/profile.h"
 
-static inline bool op_image_has_jit_log(const struct op_image_info *image)
-{
-	return image->kind == OP_IMAGE_ANONYMOUS && *image->store_name;
-}
-
 /** Move `frame`, which is in a profile's image that has a log, into its function's image. */
 struct op_error *op_name_jit_frame(struct op_profile *profile, uint64_t time,
 				   struct op_frame *frame, struct op_jit_match *ret);

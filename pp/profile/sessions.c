@@ -230,11 +230,10 @@ static struct op_error *add_session(struct op_sessions *sessions, const char *na
 	OP_VECTOR_FOR_EACH(file, &files.list) {
 		OP_AUTO_FREE char *full = op_format("%s/%s", session.path, *file);
 		OP_TRY_ALLOC(full);
-		if (op_ends_with(*file, OP_SEGMENT_SUFFIX) || strcmp(*file, OP_ROLL_UP_DRAFT) == 0)
+		if (op_ends_with(*file, OP_SEGMENT_SUFFIX) ||
+		    strcmp(*file, OP_SESSION_DRAFT) == 0 || strcmp(*file, OP_TRIMMED_MARK) == 0)
 			continue;
-		if (strcmp(*file, OP_TRIMMED_MARK) == 0)
-			sessions->was_trimmed = true;
-		else if (**file == '{')
+		if (**file == '{')
 			OP_TRY(add_originals(sessions, full));
 		else if (strcmp(*file, OP_STATS_DIR) != 0)
 			op_notify(notices, "warning: %s is not a segment, and is left out.", full);
@@ -279,6 +278,9 @@ static struct op_error *choose_segments(struct op_sessions *sessions)
 		struct op_session_file file = { segment->path, segment->name, segment->session,
 						segment,
 						op_range_on_clock_of(segment, &sessions->range) };
+		if (segment->is_trimmed)
+			file.range.start =
+				OP_MAX(file.range.start, op_wall_period(segment->span).start);
 		bool is_wanted =
 			!segment->is_usable || op_is_all_time(file.range) ||
 			op_window_reaches(segment->grid, op_snap(segment->grid, file.range),

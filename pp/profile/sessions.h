@@ -28,7 +28,6 @@ struct op_sessions {
 	struct op_session_list list;
 	struct op_segment_index index; // Of all their segments.
 	struct op_time_range range;
-	bool was_trimmed;		   // --keep has dropped the start of one.
 	struct op_session_files segments;  // Those that count within the range, oldest first.
 	struct op_session_files originals; // The original OProfile's sample files.
 	struct op_strings strings;

@@ -1,0 +1,159 @@
+#include "libdb/upkeep_private.h"
+
+#include "libutil/file.h"
+
+#define MOST_SOURCE_BYTES (64 * OP_MIB)
+#define MOST_SOURCES 1000
+#define LONGEST_JOINED_GAP (OP_SECOND / 20)
+
+void op_upkeep_release(struct op_upkeep *upkeep)
+{
+	op_strings_release(&upkeep->in_use);
+	op_strings_release(&upkeep->notes);
+	op_image_uses_release(&upkeep->uses);
+	op_id_map_release(&upkeep->unfit);
+}
+
+static void op_upkeep_survey_release(struct op_upkeep_survey *survey)
+{
+	op_close(&survey->session);
+	op_segment_index_release(&survey->index);
+	op_u64s_release(&survey->ages);
+}
+
+// A wrong clock must not make samples old. So within a boot, ages go by the uptime; and the time
+// that the machine was down is the least that any clock of the later boot gives.
+static struct op_error *find_ages(struct op_upkeep_survey *survey, struct op_present now)
+{
+	const struct op_indexed_segments *segments = &survey->index.segments;
+	OP_TRY_ALLOC(op_u64s_extend(&survey->ages, segments->count));
+	uint64_t boot = now.boot;
+	int64_t age_of_boot = (int64_t)(now.time + now.slept), age = 0;
+	int64_t wall_at_boot = (int64_t)now.wall - age_of_boot;
+	for (size_t i = segments->count; i--;) {
+		const struct op_indexed_segment *segment = &segments->items[i];
+		int64_t uptime = (int64_t)(segment->span.end + segment->slept),
+			wall = (int64_t)segment->span.wall_at_end;
+		if (op_segment_counts(segment) && segment->boot != boot) {
+			age_of_boot = OP_MAX(age_of_boot + wall_at_boot - wall, age) + uptime;
+			wall_at_boot = wall - uptime;
+			boot = segment->boot;
+		}
+		if (op_segment_counts(segment)) {
+			wall_at_boot = OP_MIN(wall_at_boot, wall - uptime);
+			age = OP_MAX(age_of_boot - uptime, 0);
+		}
+		survey->ages.items[i] = age;
+	}
+	return NULL;
+}
+
+// What a roll-up that was killed has left.
+static void finish_roll_ups(const struct op_upkeep_survey *survey)
+{
+	unlinkat(survey->session, OP_SESSION_DRAFT, 0);
+	OP_VECTOR_FOR_EACH(segment, &survey->index.segments)
+		if (segment->is_replaced && fsync(survey->session) == 0)
+			unlinkat(survey->session, segment->name, 0);
+}
+
+// What a segment is due to be rolled up into. Segments are dropped whole, so --keep shortens it.
+struct target {
+	uint64_t grain; // 0 if it is not due.
+	uint64_t block;
+};
+
+static struct target target_of(const struct op_upkeep *upkeep,
+			       const struct op_indexed_segment *segment, uint64_t age)
+{
+	static const struct {
+		uint64_t age, grain, length;
+	} stages[] = {
+		{ OP_AGE_FOR_MINUTES, OP_MINUTE, 6 * OP_HOUR },
+		{ OP_AGE_FOR_SECONDS, OP_SECOND, OP_HOUR },
+	};
+	if (!op_segment_counts(segment) || !segment->is_complete || !segment->is_of_system ||
+	    segment->is_trimmed || op_id_map_find(&upkeep->unfit, op_segment_key(&segment->id)))
+		return (struct target){ 0 };
+	for (size_t i = 0; i < OP_COUNT(stages); i++) {
+		uint64_t length = stages[i].length, end = segment->span.end;
+		length = upkeep->keep.age ? OP_MIN(length, upkeep->keep.age / 8) : length;
+		// It waits for the last of its block.
+		if (op_cell_length(segment->grid) < stages[i].grain &&
+		    age >= stages[i].age + (length - end % length))
+			return (struct target){ stages[i].grain, end / length };
+	}
+	return (struct target){ 0 };
+}
+
+static bool goes_on(const struct op_indexed_segment *first, uint64_t end,
+		    const struct op_indexed_segment *next)
+{
+	return next->kind == first->kind && next->span.start < end + LONGEST_JOINED_GAP &&
+	       !op_clocks_differ(next->grid.offset, first->grid.offset) &&
+	       !op_clocks_differ(next->slept, first->slept);
+}
+
+static struct op_error *choose_sources(const struct op_upkeep *upkeep,
+				       const struct op_upkeep_survey *survey,
+				       struct op_roll_up *job)
+{
+	uint64_t room = upkeep->keep.size ? OP_MIN(upkeep->keep.size / 16, MOST_SOURCE_BYTES) :
+					    MOST_SOURCE_BYTES;
+	uint64_t block = 0, end = 0;
+	for (size_t i = 0; i < survey->ages.count && job->sources.count < MOST_SOURCES; i++) {
+		const struct op_indexed_segment *segment = &survey->index.segments.items[i];
+		struct target target = target_of(upkeep, segment, survey->ages.items[i]);
+		if (!target.grain)
+			continue;
+		if (job->sources.count &&
+		    (target.grain != job->grain || target.block != block || segment->size > room ||
+		     !goes_on(job->sources.items[0], end, segment)))
+			break;
+		OP_TRY_ALLOC(op_segment_list_push(&job->sources, segment));
+		job->grain = target.grain;
+		block = target.block;
+		end = OP_MAX(end, segment->span.end);
+		room -= OP_MIN(room, segment->size);
+	}
+	return NULL;
+}
+
+static struct op_error *roll_up_oldest(struct op_upkeep *upkeep,
+				       const struct op_upkeep_survey *survey)
+{
+	struct op_roll_up job = { .dir = upkeep->dir,
+				  .session = survey->session,
+				  .is_cancelled = &upkeep->is_cancelled };
+	OP_AUTO(op_error) *err = choose_sources(upkeep, survey, &job);
+	OP_SCOPED(op_segment_list) sources = job.sources;
+	if (err || !sources.count)
+		return OP_TAKE(err);
+	size_t taken;
+	OP_TRY(op_error_advise(
+		op_error_within(op_roll_up(&job, &taken), "cannot roll up old samples"),
+		"They stay as they are. Check the disk's free space."));
+	OP_TRY_ALLOC(taken ||
+		     op_id_map_insert(&upkeep->unfit, op_segment_key(&sources.items[0]->id)));
+	upkeep->has_more = true;
+	return NULL;
+}
+
+struct op_error *op_upkeep_pass(struct op_upkeep *upkeep)
+{
+	upkeep->has_more = upkeep->needs_new_segment = false;
+	upkeep->room_for_images = op_room_for_images(upkeep->keep);
+	op_strings_release(&upkeep->notes);
+	OP_SCOPED(op_upkeep_survey) survey = { .session = op_session_dir_find(upkeep->dir,
+									      OP_CURRENT_SESSION) };
+	if (survey.session < 0)
+		return NULL;
+	OP_SCOPED(op_strings) names = { 0 };
+	OP_TRY(op_segment_index_add(&survey.index, survey.session, ".", 0, &names));
+	OP_TRY(op_segment_index_settle(&survey.index));
+	OP_TRY(find_ages(&survey, upkeep->now));
+	finish_roll_ups(&survey);
+	if (upkeep->keep.size || upkeep->keep.age)
+		OP_TRY(op_trim_session(upkeep, &survey, &upkeep->has_more));
+	return upkeep->has_more ? NULL : roll_up_oldest(upkeep, &survey);
+}
