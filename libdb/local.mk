@@ -33,5 +33,7 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/upkeep_private.h
 
 unit_tests += \
+	%D%/roll_up_test \
 	%D%/segment_test
+%C%_roll_up_test_LDADD = $(db_libs) $(CMOCKA_LIBS)
 %C%_segment_test_LDADD = $(db_libs) $(CMOCKA_LIBS)

@@ -35,10 +35,9 @@ static void merger_release(struct merger *merger)
 	op_close(&merger->fd);
 }
 
-static void widen(struct op_period *period, struct op_period part)
+static void reach(struct merger *merger, uint64_t time)
 {
-	*period = (struct op_period){ OP_MIN(period->start, part.start),
-				      OP_MAX(period->end, part.end) };
+	merger->unwritten = op_hull(merger->unwritten, (struct op_period){ time, time });
 }
 
 static uint64_t cell_number(const struct merger *merger, struct op_period time)
@@ -62,7 +61,7 @@ static struct op_error *take_slices(struct merger *merger, size_t end)
 			joined.time.end = next->time.end;
 			op_accounts_add(&joined.accounts, &next->accounts);
 		}
-		widen(&merger->unwritten, joined.time);
+		merger->unwritten = op_hull(merger->unwritten, joined.time);
 		OP_TRY_ALLOC(op_segment_add_slice(merger->copy.writer, &joined));
 	}
 	return NULL;
@@ -75,7 +74,7 @@ static struct op_error *flush(struct merger *merger, size_t slices, const struct
 	// A chunk with no slice would claim all the time that its entries reach back over.
 	OP_TRY_ALLOC(op_segment_add_slice(merger->copy.writer,
 					  &(struct op_slice){ .time = { time.end, time.end } }));
-	merger->unwritten = (struct op_period){ UINT64_MAX, 0 };
+	merger->unwritten = OP_NO_TIME;
 	return op_segment_flush(
 		merger->copy.writer, merger->fd,
 		(struct op_span){ time.start, time.end, time.end + merger->grid.offset }, end);
@@ -139,7 +138,7 @@ static struct op_error *take_entry(void *context, const struct op_entry *given)
 	struct op_span span = merger->source->span;
 	uint64_t time =
 		OP_MIN(OP_MAX(entry.key.step * merger->grid.step_length, span.start), span.end);
-	widen(&merger->unwritten, (struct op_period){ time, time });
+	reach(merger, time);
 	return op_segment_copy_add(&merger->copy, entry);
 }
 
@@ -166,7 +165,7 @@ static struct op_error *add_source(struct merger *merger, const struct op_indexe
 	*is_added = can_be_merged(source);
 	merger->cpu_use.user += source->cpu_use.user;
 	merger->cpu_use.total += source->cpu_use.total;
-	widen(&merger->unwritten, (struct op_period){ source->span.end, source->span.end });
+	reach(merger, source->span.end);
 	return flush(merger, source->slices.count, NULL);
 }
 
@@ -208,8 +207,7 @@ static struct op_error *commit(struct merger *merger, size_t count)
 	const struct op_roll_up *job = merger->job;
 	const struct op_indexed_segment *const *sources = job->sources.items;
 	for (size_t i = 0; i < count; i++)
-		widen(&merger->unwritten,
-		      (struct op_period){ sources[i]->span.start, sources[i]->span.end });
+		reach(merger, sources[i]->span.end);
 	merger->unwritten.start = merger->unwritten.end;
 	OP_TRY(flush(merger, merger->slices_taken, &merger->cpu_use));
 	if (fsync(merger->fd))
@@ -230,7 +228,7 @@ static struct op_error *commit(struct merger *merger, size_t count)
 // Lowers *count, and commits nothing, if not all can go in.
 static struct op_error *try_merging(const struct op_roll_up *job, size_t *count)
 {
-	OP_SCOPED(merger) merger = { .job = job, .fd = -1, .unwritten.start = UINT64_MAX };
+	OP_SCOPED(merger) merger = { .job = job, .fd = -1, .unwritten = OP_NO_TIME };
 	OP_TRY(begin(&merger, *count));
 	for (size_t i = 0; i < *count; i++) {
 		bool is_added = false;

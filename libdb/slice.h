@@ -14,6 +14,7 @@ struct op_period {
 	uint64_t start, end;
 };
 #define OP_ALL_TIME ((struct op_period){ 0, UINT64_MAX })
+#define OP_NO_TIME ((struct op_period){ UINT64_MAX, 0 })
 
 struct op_slice {
 	struct op_period time; // Monotonic.
@@ -34,6 +35,12 @@ static inline uint64_t op_period_length(struct op_period period)
 static inline struct op_period op_overlap(struct op_period a, struct op_period b)
 {
 	return (struct op_period){ OP_MAX(a.start, b.start), OP_MIN(a.end, b.end) };
+}
+
+/** The shortest that holds both. */
+static inline struct op_period op_hull(struct op_period a, struct op_period b)
+{
+	return (struct op_period){ OP_MIN(a.start, b.start), OP_MAX(a.end, b.end) };
 }
 
 /** What to add to a monotonic time to get the wall time, modulo 2^64. */

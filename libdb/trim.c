@@ -7,8 +7,8 @@
 #include "libdb/upkeep_private.h"
 #include "libutil/file.h"
 
-// A file that was made or reused this lately may be one that no segment names yet.
-#define FRESH_TIME (10 * OP_SECOND)
+// What was made or reused since the recorder listed its files is not in that list.
+#define FRESH_TIME OP_SECOND
 
 struct kept_file {
 	const char *name;

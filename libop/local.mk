@@ -27,6 +27,8 @@ noinst_LIBRARIES += %D%/libop.a
 
 unit_tests += \
 	%D%/daemonrc_test \
+	%D%/time_range_test \
 	%D%/events/plan_test
 %C%_daemonrc_test_LDADD = $(op_libs) $(CMOCKA_LIBS)
 %C%_events_plan_test_LDADD = $(op_libs) $(CMOCKA_LIBS)
+%C%_time_range_test_LDADD = $(op_libs) $(CMOCKA_LIBS)

@@ -25,6 +25,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/format/gmon.c %D%/format/gmon.h \
 	%D%/format/header.c %D%/format/header.h \
 	%D%/format/text.c \
+	%D%/format/timeline.c %D%/format/timeline.h \
 	%D%/format/wall.c %D%/format/wall.h \
 	%D%/format/writer.c %D%/format/writer.h \
 	%D%/format/xml.c \
@@ -66,12 +67,14 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/stack_filter.c %D%/profile/stack_filter.h \
 	%D%/profile/statistics.c %D%/profile/statistics.h \
 	%D%/profile/symbol_rows.c %D%/profile/symbol_rows.h \
+	%D%/profile/timeline.c %D%/profile/timeline.h \
 	%D%/profile/verdict.c %D%/profile/verdict.h \
 	%D%/profile/view_health.c \
 	%D%/profile/view_outline.c \
 	%D%/profile/view_stacks.c \
 	%D%/profile/view_summary.c \
 	%D%/profile/view_symbols.c \
+	%D%/profile/view_timeline.c \
 	%D%/profile/view_tree.c \
 	%D%/profile/view_wall.c \
 	%D%/profile/waits.c %D%/profile/waits.h \

@@ -12,6 +12,7 @@ enum {
 	OPTION_SORT = OP_OWN_OPTIONS,
 	OPTION_BY,
 	OPTION_SEPARATE,
+	OPTION_TIMELINE,
 	OPTION_FORMAT,
 	OPTION_OUTPUT,
 	OPTION_FAIL_ABOVE,
@@ -54,6 +55,15 @@ static struct op_error *parse_work(const char *list, double work[OP_SIDES])
 					  "separators of thousands, as in --per=12000,15500.");
 }
 
+static struct op_error *parse_step(const char *text, uint64_t *ret)
+{
+	*ret = OP_CHOSEN_STEP;
+	if (!text || strcasecmp(text, "auto") == 0 || (op_parse_duration(text, ret) && *ret))
+		return NULL;
+	return op_error_advise(op_error_new(EINVAL, "the timeline's step cannot be \"%s\"", text),
+			       "Give a length of time with its unit, as in --timeline=10s.");
+}
+
 static struct op_error *take_option(void *context, const struct poptOption *option,
 				    const char *value)
 {
@@ -66,6 +76,8 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 		OP_TRY(op_parse_word("--by", value, op_owner_kind_names, &index));
 		options->owners = OP_OWNER_PROCESS + index;
 		return NULL;
+	case OPTION_TIMELINE:
+		return parse_step(value, &options->timeline_step);
 	case OPTION_SEPARATE:
 		options->has_separation = true;
 		return op_parse_separation(value, &options->separation);
@@ -83,6 +95,15 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 	default:
 		return op_take_shared_option(&options->shared, option->val, value);
 	}
+}
+
+// popt would take any next word for the step, though it be the start of a spec.
+static void close_bare_timeline(int argc, const char **argv)
+{
+	for (int i = 1; i + 1 < argc && strcmp(argv[i], "--") != 0; i++)
+		if (strcmp(argv[i], "--timeline") == 0 &&
+		    !op_parse_duration(argv[i + 1], &(uint64_t){ 0 }))
+			argv[i] = "--timeline=auto";
 }
 
 int main(int argc, const char **argv)
@@ -103,6 +124,8 @@ int main(int argc, const char **argv)
 				"WHAT"),
 		OP_FLAG_OPTION("wall", 0, &options.wall,
 			       "each thread's time: running, runnable, I/O wait and sleep"),
+		{ "timeline", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_TIMELINE,
+		  "the load and the top consumer, for each step of time", "STEP" },
 		OP_FLAG_OPTION("health", 0, &options.health,
 			       "samples taken, lost, cut and unnamed"),
 		OP_SECONDS_OPTION,
@@ -150,6 +173,7 @@ int main(int argc, const char **argv)
 				  .slips = slips };
 	struct op_notices notices = op_cli_notices(NULL);
 	bool has_failed = false;
+	close_bare_timeline(argc, argv);
 	struct op_error *err = op_cli_parse(&cli, argc, argv);
 	if (options.wall && !options.owners)
 		options.owners = OP_OWNER_THREAD;

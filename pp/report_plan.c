@@ -6,7 +6,7 @@ static const struct op_view_ops *const views[] = {
 	[OP_VIEW_SUMMARY] = &op_summary_view, [OP_VIEW_SYMBOLS] = &op_symbols_view,
 	[OP_VIEW_TREE] = &op_tree_view,	      [OP_VIEW_OUTLINE] = &op_outline_view,
 	[OP_VIEW_STACKS] = &op_stacks_view,   [OP_VIEW_HEALTH] = &op_health_view,
-	[OP_VIEW_WALL] = &op_wall_view,
+	[OP_VIEW_WALL] = &op_wall_view,	      [OP_VIEW_TIMELINE] = &op_timeline_view,
 };
 
 void op_report_options_release(struct op_report_options *options)
@@ -28,6 +28,7 @@ enum feature {
 	OWNERS,
 	HEALTH,
 	WALL,
+	TIMELINE,
 	NAMES,
 	XML,
 	STACKS,
@@ -50,6 +51,7 @@ static const char *const feature_names[FEATURES] = {
 	[OWNERS] = "--by",
 	[HEALTH] = "--health",
 	[WALL] = "--wall",
+	[TIMELINE] = "--timeline",
 	[NAMES] = "-i or -e",
 	[XML] = "XML",
 	[STACKS] = "folded output",
@@ -73,6 +75,7 @@ static const unsigned int conflicts[FEATURES] = {
 	[XML] = BIT(ACCUMULATED) | BIT(GLOBAL_PERCENT) | BIT(INCLUSIVE) | BIT(TREE) | BIT(OWNERS),
 	[DIFFERENTIAL] =
 		BIT(DETAILS) | BIT(TREE) | BIT(OWNERS) | BIT(HEALTH) | BIT(XML) | BIT(STACKS),
+	[TIMELINE] = ~(BIT(TIMELINE) | BIT(OWNERS) | BIT(MERGE_LIB) | BIT(EXCLUDE_DEPENDENT)),
 	[MERGE_LIB] = BIT(EXCLUDE_DEPENDENT),
 	[SECONDS] = BIT(HEALTH),
 };
@@ -112,6 +115,11 @@ static struct op_error *check_table(const struct op_report_plan *plan)
 			op_error_new(EINVAL,
 				     "--global-percent is for nested rows, and -l has none"),
 			"Add -d or -c, or leave it out.");
+	if (plan->view == OP_VIEW_TIMELINE &&
+	    (view->threshold || view->sort_key_count || view->reverse))
+		return op_error_advise(
+			op_error_new(EINVAL, "--timeline shows every step, in order"),
+			"Leave out --threshold and the options that sort.");
 	if (plan->view == OP_VIEW_SUMMARY && op_sorts_by(view, OP_SORT_VMA))
 		return op_error_advise(op_error_new(EINVAL, "images have no vma to sort by"),
 				       "Add -l.");
@@ -122,6 +130,8 @@ static enum op_view choose_view(const struct op_report_options *options, const b
 {
 	if (used[WALL])
 		return OP_VIEW_WALL;
+	if (used[TIMELINE])
+		return OP_VIEW_TIMELINE;
 	if (used[HEALTH] || used[TREE])
 		return used[HEALTH] ? OP_VIEW_HEALTH : OP_VIEW_TREE;
 	return used[SYMBOLS] || used[CALL_GRAPH] || used[DETAILS] || used[LOCATIONS] ||
@@ -167,6 +177,7 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 							   plan->ops->image_rule,
 			   .split = options->owners ? OP_SPLIT_NOTHING : plan->ops->split,
 			   .waits = options->wall ? OP_WAITS_FOR_WALL : OP_WAITS_IF_NAMED,
+			   .timeline_step = options->timeline_step,
 			   .has_separation = options->has_separation,
 			   .separation = options->separation,
 			   .parts = is_differential && options->shared.seconds ? OP_TIME_BATCHES :
@@ -207,6 +218,7 @@ struct op_error *op_plan_report(const struct op_report_options *options, bool is
 		[OWNERS] = options->owners && !options->wall,
 		[HEALTH] = options->health,
 		[WALL] = options->wall,
+		[TIMELINE] = options->timeline_step,
 		[NAMES] = shared->included.list.count || shared->excluded.list.count,
 		[XML] = ret->writer->only_view == OP_VIEW_OUTLINE,
 		[STACKS] = ret->writer->only_view == OP_VIEW_STACKS,

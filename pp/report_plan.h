@@ -11,7 +11,8 @@ struct op_report_options {
 	struct op_view_options view;
 	char *format, *output; // Each may be NULL.
 	int symbols, tree, health, xml, no_header, inline_frames;
-	int wall; // It needs `owners`.
+	int wall;		// It needs `owners`.
+	uint64_t timeline_step; // As in struct op_query.
 	enum op_owner_kind owners;
 	bool has_separation;
 	unsigned int separation;

@@ -162,9 +162,9 @@ struct op_error *op_report_run(const struct op_report_options *options, const ch
 	if (is_differential)
 		op_name_filter_add_matches(side.input.names, baseline.input.names);
 	OP_TRY(op_name_filter_check(side.input.names, notices));
-	if (plan.view == OP_VIEW_OUTLINE ?
-		    !report.listed.count :
-		    !report.rows.count && !report.stacks.count && !report.findings.count)
+	if (plan.view == OP_VIEW_OUTLINE ? !report.listed.count :
+					   !report.rows.count && !report.stacks.count &&
+						   !report.timeline.count && !report.findings.count)
 		op_notify(notices, "warning: no row reaches the threshold of %g%%.",
 			  options->shared.threshold);
 

@@ -4,6 +4,7 @@ black_box_tests = \
 	%D%/debug_data.test \
 	%D%/debuginfod.test \
 	%D%/events.test \
+	%D%/history.test \
 	%D%/images.test \
 	%D%/install.test \
 	%D%/jit.test \
@@ -23,6 +24,8 @@ black_box_tests = \
 	%D%/stacks.test \
 	%D%/waiting.test
 
+check_PROGRAMS += %D%/make_history
+%C%_make_history_LDADD = $(db_libs)
 check_PROGRAMS += %D%/make_session
 %C%_make_session_LDADD = $(db_libs)
 check_PROGRAMS += %D%/epilogue_probe %D%/unwind_probe

@@ -4,6 +4,7 @@
 #include "libutil/printable.h"
 #include "pp/format/changes.h"
 #include "pp/format/header.h"
+#include "pp/format/timeline.h"
 #include "pp/format/wall.h"
 #include "pp/format/writer.h"
 #include "pp/profile/columns.h"
@@ -302,6 +303,8 @@ static void write_text(const struct op_report *report, FILE *out)
 		op_write_measures(report->profile, "", out);
 	if (report->view == OP_VIEW_SUMMARY)
 		write_summary(report, out);
+	else if (report->view == OP_VIEW_TIMELINE)
+		op_write_timeline(report, out);
 	else if (report->view == OP_VIEW_HEALTH)
 		write_health(report, out);
 	else if (report->view == OP_VIEW_WALL)

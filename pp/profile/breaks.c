@@ -78,6 +78,25 @@ static struct op_error *add_clock_step(struct op_history *history, uint32_t lap,
 			  is_back ? "the times between came twice" : "no time passed in it"));
 }
 
+static bool holds(struct op_period period, uint64_t time)
+{
+	return time > period.start && time < period.end;
+}
+
+// A step over the whole range, as from 1970 to the present, is seldom of interest.
+static bool matters(const struct op_history *history, uint32_t lap, struct op_period step,
+		    struct op_period old_range, struct op_period new_range)
+{
+	const struct op_covers *covers = &history->covers;
+	if (holds(old_range, step.start) || holds(new_range, step.end))
+		return true;
+	if (!covers->count)
+		return !history->was_rounded && step.start < old_range.end &&
+		       step.end > new_range.start;
+	return step.end < step.start && covers->items[0].lap <= lap &&
+	       lap < covers->items[covers->count - 1].lap;
+}
+
 static struct op_error *look_between(struct op_history *history, const struct op_time_range *range,
 				     const struct op_indexed_segment *before,
 				     const struct op_indexed_segment *after)
@@ -100,11 +119,9 @@ static struct op_error *look_between(struct op_history *history, const struct op
 	if (is_gap)
 		OP_TRY(add_gap(history, before->lap, gap, cause_of_gap(before, after)));
 
-	bool is_within = (by_old_clock < old_range.end && start > new_range.start) ||
-			 (by_old_clock > old_range.start && start < new_range.end);
-	return by_old_clock != start && is_within ?
-		       add_clock_step(history, before->lap,
-				      (struct op_period){ by_old_clock, start }, is_reboot) :
+	struct op_period jump = { by_old_clock, start };
+	return by_old_clock != start && matters(history, before->lap, jump, old_range, new_range) ?
+		       add_clock_step(history, before->lap, jump, is_reboot) :
 		       NULL;
 }
 

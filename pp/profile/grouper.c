@@ -233,6 +233,25 @@ static void count_in_stretch(const struct pass *pass, const struct op_entry *ent
 	sum->weight += entry->amount.weight;
 }
 
+// A timeline has many steps and shows no code, so unless stacks decide, the application is its own.
+static struct op_error *place_in_timeline(struct pass *pass, uint32_t node,
+					  struct op_group_key *key)
+{
+	struct op_profile *profile = pass->profile;
+	struct op_moment middle = { pass->grouper->lap,
+				    key->time + op_cell_length(op_grid_of(pass->segment)) / 2 };
+	uint32_t step;
+	OP_TRY_ALLOC(op_step_at(&profile->timeline.steps, middle, &step));
+	key->time = step;
+	if (profile->query.grouping & OP_BY_CALLERS)
+		return translate_stack(pass, node, &key->stack);
+	key->cut = OP_CUT_NOT_RECORDED;
+	OP_TRY_ALLOC(op_stack_table_child(&profile->stacks, key->cut,
+					  (struct op_frame){ .image = key->application },
+					  &key->stack));
+	return NULL;
+}
+
 static struct op_error *take_entry(void *context, const struct op_entry *entry)
 {
 	struct pass *pass = context;
@@ -278,7 +297,8 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 
 	if (profile->query.grouping & OP_BY_TASK)
 		OP_TRY(translate_task(pass, *task, key.application, &key.task));
-	OP_TRY(translate_stack(pass, entry->key.stack, &key.stack));
+	OP_TRY(profile->query.timeline_step ? place_in_timeline(pass, entry->key.stack, &key) :
+					      translate_stack(pass, entry->key.stack, &key.stack));
 	profile->jit.uncertain += pass->is_uncertain ? entry->amount.count : 0;
 	if (pass->grouper->divert)
 		return pass->grouper->divert(pass->grouper->context, entry, &key);

@@ -21,6 +21,7 @@ struct op_grouper {
 	struct op_profile *profile;
 	struct op_group_map groups, arcs;
 	struct op_id_map tasks;
+	uint32_t lap; // Of the segment at hand.
 	// If set, a segment's selected entries are not counted. They go here, as the segment has
 	// them, each with the key that it has in the profile.
 	struct op_error *(*divert)(void *context, const struct op_entry *entry,

@@ -91,10 +91,11 @@ void op_history_tell(const struct op_history *history, bool with_breaks,
 	const struct op_covers *covers = &history->covers;
 	if (!covers->count)
 		return;
-	const struct op_cover *first = covers->items, *last = first + covers->count - 1;
-	op_notify(notices, "Covering %s to %s: %s recorded.",
-		  op_nearest_date(first->time.start + first->wall_offset).text,
-		  op_nearest_date(last->time.end + last->wall_offset).text,
+	struct op_period all = OP_NO_TIME;
+	OP_VECTOR_FOR_EACH(cover, covers)
+		all = op_hull(all, op_shifted(cover->time, cover->wall_offset));
+	op_notify(notices, "Covering %s to %s: %s recorded.", op_nearest_date(all.start).text,
+		  op_nearest_date(all.end).text,
 		  op_duration_text(op_history_duration(history)).text);
 	if (history->was_rounded)
 		op_notify(notices,
@@ -119,13 +120,10 @@ static void describe_range(const struct op_time_range *range, struct op_buffer *
 struct op_error *op_explain_empty_range(const struct op_history *history,
 					const struct op_sessions *sessions)
 {
-	struct op_period all = { UINT64_MAX, 0 };
-	OP_VECTOR_FOR_EACH(segment, &sessions->index.segments) {
-		if (!op_segment_counts(segment))
-			continue;
-		all.start = OP_MIN(all.start, op_wall_period(segment->span).start);
-		all.end = OP_MAX(all.end, segment->span.wall_at_end);
-	}
+	struct op_period all = OP_NO_TIME;
+	OP_VECTOR_FOR_EACH(segment, &sessions->index.segments)
+		if (op_segment_counts(segment))
+			all = op_hull(all, op_wall_period(segment->span));
 	OP_SCOPED(op_buffer) range = { 0 };
 	OP_SCOPED(op_buffer) why = { 0 };
 	describe_range(&sessions->range, &range);

@@ -24,6 +24,7 @@ void op_profile_release(struct op_profile *profile)
 	op_groups_release(&profile->arcs);
 	op_recordings_release(&profile->recordings);
 	op_history_release(&profile->history);
+	op_timeline_release(&profile->timeline);
 	op_jit_logs_release(&profile->jit);
 	op_columns_release(&profile->columns);
 	op_strings_release(&profile->strings);
@@ -92,10 +93,10 @@ static struct op_error *survey(struct op_profile *profile, const struct op_sessi
 			profile->circumstances.unread_segments++;
 			continue;
 		}
-		if (!op_is_all_time(file->range) &&
+		if ((!op_is_all_time(file->range) || profile->query.timeline_step) &&
 		    strcmp(recording->source, OP_FOLDED_SOURCE) == 0)
 			return op_error_advise(op_error_new(ENODATA, "folded stacks hold no times"),
-					       "Leave out since: and until:.");
+					       "Leave out since:, until: and --timeline.");
 		for (size_t i = 0; i < recording->events.count; i++)
 			OP_TRY_ALLOC(add_event(profile, &recording->events.items[i],
 					       file->indexed->span));
@@ -158,17 +159,20 @@ static struct op_error *read_segments(struct op_grouper *grouper,
 		// One that had only just been made is left for the next report.
 		if (!segment || !file->indexed->is_usable)
 			continue;
+		grouper->lap = file->indexed->lap;
 		OP_TRY(op_grouper_add(grouper, segment, sessions->list.items[file->session].store));
 		OP_TRY(op_history_add(&profile->history, file, segment));
+		OP_TRY(op_timeline_add(&profile->timeline, segment, grouper->lap));
 		note_segment(&profile->circumstances, segment, file->path, notices);
 	}
 	OP_TRY(op_history_settle(&profile->history, sessions));
 	profile->circumstances.duration = op_history_duration(&profile->history);
-	if (!op_time_range_is_given(&sessions->range))
-		return NULL;
-	if (!profile->circumstances.duration && !profile->circumstances.recorded)
+	OP_TRY(op_timeline_settle(&profile->timeline, &profile->history));
+	bool has_range = op_time_range_is_given(&sessions->range);
+	if (has_range && !profile->circumstances.duration && !profile->circumstances.recorded)
 		return op_explain_empty_range(&profile->history, sessions);
-	op_history_tell(&profile->history, true, notices);
+	if (has_range || profile->query.timeline_step)
+		op_history_tell(&profile->history, !profile->query.timeline_step, notices);
 	return NULL;
 }
 
@@ -196,6 +200,9 @@ struct op_error *op_profile_load(struct op_profile *profile, const struct op_ses
 	OP_TRY(survey(profile, sessions, &unread));
 	op_profile_events_sort(&profile->events, compare_events);
 	settle_separation(profile);
+	if (query->timeline_step)
+		OP_TRY(op_timeline_plan(&profile->timeline, sessions, query->timeline_step,
+					notices));
 	OP_TRY_ALLOC(op_recordings_settle(&profile->recordings, originals.files.count,
 					  profile->events.count, OP_MAX(query->parts, 1)));
 

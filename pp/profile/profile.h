@@ -5,8 +5,8 @@
 #include "libdb/original_name.h"
 #include "libdb/stack_table.h"
 #include "pp/jit/jit_code.h"
-#include "pp/profile/history.h"
 #include "pp/profile/recordings.h"
+#include "pp/profile/timeline.h"
 
 #define OP_BPF_IMAGE "[bpf]"
 #define OP_JIT_IMAGE "[jit]"
@@ -58,7 +58,7 @@ enum op_grouping {
 
 /** A key that was not asked for is 0; for the tgid, tid and CPU, OP_ALL. */
 struct op_group_key {
-	uint64_t time;		     // Where the step starts, on the wall clock.
+	uint64_t time; // Where the step starts, on the wall clock; or its index in the timeline.
 	uint32_t application, stack; // The executable's image, and a node.
 	uint32_t event, task, tgid, tid, cpu, run, state;
 	uint32_t cut;
@@ -168,6 +168,7 @@ struct op_query {
 	enum op_image_rule image_rule;
 	enum op_split split;
 	enum op_use_of_waits waits;
+	uint64_t timeline_step; // Or OP_CHOSEN_STEP; or 0 for no timeline.
 	bool exclude_dependent;
 	unsigned int merge;
 	bool has_separation; // In place of the session's.
@@ -218,6 +219,7 @@ struct op_profile {
 	struct op_circumstances circumstances;
 	struct op_recordings recordings;
 	struct op_history history;
+	struct op_timeline timeline;
 	struct op_jit_logs jit;
 
 	// Filled by op_profile_make_columns(), which also drops the events that have no samples.

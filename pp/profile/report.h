@@ -12,6 +12,7 @@ enum op_view {
 	OP_VIEW_TREE,
 	OP_VIEW_OUTLINE, // Processes, threads, images and symbols, each within the one before.
 	OP_VIEW_STACKS,
+	OP_VIEW_TIMELINE,
 	OP_VIEW_HEALTH,
 	OP_VIEW_WALL, // A row has a cell for each enum op_state.
 };
@@ -126,6 +127,17 @@ struct op_finding {
 };
 OP_DEFINE_VECTOR(op_findings, struct op_finding)
 
+/** A step of time, or a break in the history. */
+struct op_timeline_row {
+	struct op_moment start;
+	bool is_break, has_load;
+	uint64_t recorded, samples;
+	double busy, io_wait; // In percent of the time of all CPUs.
+	struct op_share top;
+	const char *text; // The top consumer, or NULL; or what the break is.
+};
+OP_DEFINE_VECTOR(op_timeline_rows, struct op_timeline_row)
+
 /** How the report was asked for, which XML repeats. */
 struct op_setting_text {
 	const char *name, *value;
@@ -157,6 +169,7 @@ struct op_report {
 	struct op_u32s stack_labels;
 	struct op_stack_rows stacks;
 
+	struct op_timeline_rows timeline;
 	struct op_findings findings;
 	struct op_strings strings;
 };
@@ -183,6 +196,7 @@ static inline void op_report_release(struct op_report *report)
 	op_labels_release(&report->labels);
 	op_u32s_release(&report->stack_labels);
 	op_stack_rows_release(&report->stacks);
+	op_timeline_rows_release(&report->timeline);
 	op_findings_release(&report->findings);
 	op_strings_release(&report->strings);
 }
