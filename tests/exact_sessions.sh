@@ -20,7 +20,7 @@ address_of() {
 	nm "$1" | awk -v name="$2" '$3 == name { print $1 }'
 }
 
-# session SEPARATION [DIR] <<END, with lines of: COUNT EVENT TASK CPU CUT APPLICATION FILE:SYMBOL[+N]...
+# session SEPARATION [DIR [SETTING=NUMBER]...] <<END, with lines of: COUNT EVENT TASK CPU CUT APPLICATION FILE:SYMBOL[+N]...
 session() {
 	local words word file address
 	while read -ra words; do
@@ -32,7 +32,7 @@ session() {
 			printf '%s ' "$PWD/$file:$((0x${address:-fffff} + ${word##*+}))"
 		done
 		echo
-	done | make_session "${2:-oprofile_data}" "$1"
+	done | make_session "${2:-oprofile_data}" "$1" "${@:3}"
 }
 
 usual_session() {

@@ -1,5 +1,6 @@
 black_box_tests = \
 	%D%/call_graphs.test \
+	%D%/change_or_noise.test \
 	%D%/comparison.test \
 	%D%/debug_data.test \
 	%D%/debuginfod.test \
@@ -21,6 +22,7 @@ black_box_tests = \
 	%D%/oracle.test \
 	%D%/original.test \
 	%D%/processes.test \
+	%D%/seconds.test \
 	%D%/stacks.test \
 	%D%/waiting.test
 

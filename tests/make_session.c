@@ -1,6 +1,6 @@
-// make_session DIR SEPARATION < LINES: a session with exact counts, for tests of reports.
-// Each line is: COUNT EVENT TASK CPU CUT APPLICATION FILE:OFFSET..., innermost frame first.
-// A task is TID, or TID:PID:NAME:UID:CGROUP.
+// make_session DIR SEPARATION [SETTING=NUMBER]... < LINES: a session with exact counts, for tests
+// of reports. Each line is: COUNT[@STEP] EVENT TASK CPU CUT APPLICATION FILE:OFFSET..., innermost
+// frame first. A task is TID, or TID:PID:NAME:UID:CGROUP.
 #include <sys/random.h>
 
 #include "libdb/image_store.h"
@@ -8,6 +8,27 @@
 #include "libop/elf_file.h"
 #include "libutil/cli.h"
 #include "libutil/file.h"
+
+// Times are in milliseconds. The counter's three are of the event `of`.
+#define SETTINGS(each)                                                                        \
+	each(scope) each(run) each(from) each(to) each(used) each(user) each(busy) each(lost) \
+		each(idle) each(throttles) each(of) each(enabled) each(running) each(counted) \
+			each(period) each(cycles) each(user_only)
+
+struct settings {
+#define FIELD(name) uint64_t name;
+	SETTINGS(FIELD)
+};
+
+static struct op_error *set(struct settings *settings, char *word)
+{
+	const char *name = strsep(&word, "=");
+#define PARSE(field)                           \
+	if (word && strcmp(name, #field) == 0) \
+		return op_parse_number(name, word, 0, UINT64_MAX, &settings->field);
+	SETTINGS(PARSE)
+	return op_error_new(EINVAL, "there is no setting %s", name);
+}
 
 static struct op_error *add_image(struct op_segment_writer *writer, const char *path, uint32_t *ret)
 {
@@ -40,11 +61,15 @@ static struct op_task_info parse_task(char **line)
 	return task;
 }
 
-static struct op_error *add_line(struct op_segment_writer *writer, char *line)
+static struct op_error *add_line(struct op_segment_writer *writer,
+				 const struct op_recording *recording, char *line)
 {
 	struct op_entry entry = { .amount.count = strtoull(line, &line, 10) };
+	entry.key.step = *line == '@' ? strtoull(line + 1, &line, 10) : 0;
 	entry.key.event = strtoul(line, &line, 10);
+	entry.amount.weight = entry.amount.count * recording->events.items[entry.key.event].count;
 	struct op_task_info task = parse_task(&line);
+	task.run = recording->run;
 	entry.key.cpu = strtoul(line, &line, 10);
 	enum op_cut cut = strtoul(line, &line, 10);
 	line = op_trim(line);
@@ -63,7 +88,33 @@ static struct op_error *add_line(struct op_segment_writer *writer, char *line)
 	return NULL;
 }
 
-static struct op_error *make_session(const char *path, unsigned int separation)
+static void apply(const struct settings *settings, struct op_recording *recording)
+{
+	struct op_event *first = &recording->events.items[0];
+	recording->scope = settings->scope;
+	recording->run = settings->run;
+	if (settings->cycles)
+		*first = (struct op_event){ "CYCLES",	     "Cycles",	       "",
+					    OP_EVENT_CYCLES, settings->cycles, .user = true };
+	first->kernel = !settings->user_only;
+	first->count = settings->period ? settings->period : first->count;
+	first->count_is_default = settings->period;
+}
+
+static struct op_accounts accounts_of(const struct settings *settings)
+{
+	struct op_accounts accounts = { .tallies = { [OP_LOST_IN_RING] = settings->lost,
+						     [OP_SKIPPED_IDLE] = settings->idle,
+						     [OP_THROTTLES] = settings->throttles },
+					.load = { .busy = settings->busy,
+						  .total = settings->busy } };
+	accounts.times[settings->of != 0] =
+		(struct op_event_time){ settings->enabled * OP_MILLISECOND,
+					settings->running * OP_MILLISECOND, settings->counted };
+	return accounts;
+}
+
+static struct op_error *make_session(const char *path, unsigned int separation, char **words)
 {
 	struct op_segment_header header = { .step_length = OP_STEP_LENGTH };
 	header.recording =
@@ -76,25 +127,35 @@ static struct op_error *make_session(const char *path, unsigned int separation)
 		  { "SOME_LONG_EVENT", "Other", .count = 100000, .kernel = true, .user = true } },
 		2
 	};
+	struct settings settings = { 0 };
+	for (; *words; words++)
+		OP_TRY(set(&settings, *words));
+	apply(&settings, &header.recording);
 	if (getrandom(header.id.bytes, sizeof(header.id.bytes), GRND_INSECURE) < 0)
 		return op_error_errno("cannot draw an id");
 	OP_AUTO(op_segment_writer) *writer = NULL;
 	OP_TRY(op_segment_writer_new(&header, &writer));
 	char line[4096];
 	while (fgets(line, sizeof(line), stdin))
-		OP_TRY(add_line(writer, line));
+		OP_TRY(add_line(writer, &header.recording, line));
+	*op_segment_accounts(writer) = accounts_of(&settings);
 
 	struct op_access access = op_access_for_user(false);
 	OP_AUTO(op_session_dir) *dir = NULL;
 	OP_AUTO_FD int fd = -1;
 	OP_TRY(op_session_dir_open(path, &access, &dir));
 	OP_TRY(op_session_dir_new_segment(dir, 0, &header.id, &fd));
-	return op_segment_flush(writer, fd, (struct op_span){ 0 }, &(struct op_cpu_use){ 0 });
+	uint64_t end = settings.to * OP_MILLISECOND;
+	return op_segment_flush(writer, fd,
+				(struct op_span){ settings.from * OP_MILLISECOND, end, end },
+				&(struct op_cpu_use){ settings.user * OP_MILLISECOND,
+						      settings.used * OP_MILLISECOND });
 }
 
 int main(int argc, char **argv)
 {
 	return op_cli_finish("make_session",
-			     argc == 3 ? make_session(argv[1], strtoul(argv[2], NULL, 10)) :
-					 op_error_new(EINVAL, "give DIR and SEPARATION"));
+			     argc >= 3 ?
+				     make_session(argv[1], strtoul(argv[2], NULL, 10), argv + 3) :
+				     op_error_new(EINVAL, "give DIR and SEPARATION"));
 }

@@ -63,7 +63,7 @@ static void write_measure(const struct op_profile_event *each, FILE *out)
 	if (measure->runs > 1)
 		fprintf(out, " in all %" PRIu32 " runs", measure->runs);
 	write_amount(each, ": ", measure->sampled,
-		     each->event.kind == OP_EVENT_OFF_CPU ? " timed" : " sampled", out);
+		     op_event_is_timed(&each->event) ? " timed" : " sampled", out);
 	write_allowances(each, out);
 	if (!measure->lacks_whole) {
 		write_amount(each, ", ", op_unsampled(measure), " unsampled", out);

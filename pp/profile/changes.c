@@ -47,7 +47,7 @@ static struct op_change change_at_risk(const struct op_graph *graph, const struc
 		       after = rate_of(graph, report, OP_AFTER, counts, column);
 	struct op_difference found = op_compare_rates(before, after, fmax(risk, LEAST_RISK));
 	// Waits are timed, so they have no sampling error to stand in for a spread.
-	if (op_column_event(report->profile, column)->event.kind == OP_EVENT_OFF_CPU &&
+	if (op_event_is_timed(&op_column_event(report->profile, column)->event) &&
 	    !report->changes.knows_spread)
 		found.margin = found.visible = INFINITY;
 	return (struct op_change){ .before = before.value,

@@ -45,6 +45,7 @@ static void add_measure(struct op_measure *sum, const struct op_measure *part)
 	sum->whole += part->whole;
 	sum->lacks_whole |= part->lacks_whole;
 	sum->cycles += part->cycles;
+	sum->weighted += part->weighted;
 }
 
 static struct op_error *settle_events(struct op_profile *profile)

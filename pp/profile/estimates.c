@@ -1,8 +1,11 @@
 #include "pp/profile/estimates.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #define NORMAL_95 1.96
+#define ROUND_PERIOD (50 * OP_MICROSECOND)
+#define ROUND_SLACK UINT64_C(100)
 // A throttled event rests until the next tick, and no kernel's is longer.
 #define LONGEST_THROTTLE (10.0 * OP_MILLISECOND)
 // The kernel tells the load in ticks, and this is ten of them.
@@ -64,7 +67,7 @@ static bool becomes_time(const struct op_profile *profile, size_t index)
 {
 	const struct op_event *event = &profile->events.items[index].event;
 	if (event->kind != OP_EVENT_CYCLES)
-		return event->kind == OP_EVENT_TIMER || event->kind == OP_EVENT_OFF_CPU;
+		return event->kind == OP_EVENT_TIMER || op_event_is_timed(event);
 	OP_VECTOR_FOR_EACH(stretch, &profile->recordings.stretches) {
 		const struct op_yield *yield = &stretch->yields.items[index];
 		if ((yield->recorded.count || !stretch->end) &&
@@ -95,7 +98,7 @@ static struct reckoning reckon(const struct op_profile_event *each,
 {
 	const struct op_event *event = &each->event;
 	struct reckoning of = { event, stretch, yield, 1, 1, 1, 1, 0 };
-	if (event->kind == OP_EVENT_OFF_CPU)
+	if (op_event_is_timed(event))
 		return of;
 	uint64_t arrived = stretch->samples + ticks_left_out(stretch);
 	if (arrived)
@@ -133,6 +136,8 @@ static void add_to_measure(struct op_measure *measure, const struct reckoning *o
 	measure->for_loss += plain * (of->for_loss - 1);
 	measure->for_turns += plain * of->for_loss * (of->for_turns - 1);
 	measure->for_throttling += sampled - sampled / of->for_throttling;
+	if (of->event->kind == OP_EVENT_OFF_CPU)
+		measure->weighted += (double)stretch->tallies[OP_WEIGHTED_WAITING] * OP_MICROSECOND;
 	measure->whole += of->whole;
 	measure->lacks_whole |= of->whole <= 0;
 	if (of->event->kind == OP_EVENT_CYCLES && measure->is_time)
@@ -149,6 +154,16 @@ static void warn_of_limits(const struct op_profile *profile, const struct op_pro
 			  "took, and the CPU's nominal speed may be far off. For seconds, record "
 			  "the event " OP_TIMER_NAME ".",
 			  event->name);
+	// The driver varies each interval.
+	if (event->kind == OP_EVENT_TIMER &&
+	    (event->count + ROUND_SLACK) % ROUND_PERIOD <= 2 * ROUND_SLACK &&
+	    !event->count_is_default &&
+	    op_starts_with(profile->circumstances.newest.source, "perf"))
+		op_notify(notices,
+			  "warning: a period of %" PRIu64
+			  " ns locks step with work that is tied to the clock, and the margins do "
+			  "not allow for that. operf's default does not.",
+			  event->count);
 	if (!each->measure.is_time && event->kind != OP_EVENT_SOFTWARE &&
 	    profile->circumstances.tallies[OP_THROTTLES])
 		op_notify(notices,
@@ -248,9 +263,9 @@ struct op_estimate op_estimate_of(const struct op_profile_event *event, uint64_t
 				  uint64_t estimate)
 {
 	double value = (double)estimate * op_estimate_unit(event);
-	// Waits are timed, not sampled.
-	if (event->event.kind == OP_EVENT_OFF_CPU)
-		return (struct op_estimate){ value, 0 };
+	// How many stacks the weighted waits rest on is not kept, so all of them are in doubt.
+	if (op_event_is_timed(&event->event))
+		return (struct op_estimate){ value, event->measure.weighted / OP_SECOND };
 	double worth = count ? value / (double)count : op_worth_of_sample(event);
 	return (struct op_estimate){ value,
 				     NORMAL_95 * worth * sqrt(op_variance_of_count(event, count)) };

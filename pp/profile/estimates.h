@@ -3,6 +3,12 @@
 
 #include "pp/profile/profile.h"
 
+/** Whether it is timed from switch to switch, and so has no sampling error. */
+static inline bool op_event_is_timed(const struct op_event *event)
+{
+	return event->kind == OP_EVENT_OFF_CPU || event->kind == OP_EVENT_ON_CPU;
+}
+
 /** In seconds if the event's measure is time, and otherwise in events. */
 struct op_estimate {
 	double value;

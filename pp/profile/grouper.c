@@ -222,9 +222,8 @@ struct op_error *op_grouper_count(struct op_grouper *grouper, struct op_group_ke
 static void count_in_stretch(const struct pass *pass, const struct op_entry *entry)
 {
 	struct op_stretch *stretch = pass->stretch;
-	const struct op_event *events = pass->segment->header.recording.events.items;
 	stretch->is_run |= pass->segment->tasks.items[entry->key.task].run != 0;
-	if (events[entry->key.event].kind != OP_EVENT_OFF_CPU)
+	if (!op_recording_is_of_waits(&pass->segment->header.recording))
 		stretch->samples += entry->amount.count;
 	if (pass->events[entry->key.event] == OP_UNSELECTED)
 		return;

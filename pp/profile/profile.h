@@ -82,7 +82,8 @@ struct op_measure {
 	double for_loss, for_turns, for_throttling; // The parts of that which were added.
 	double whole;				    // As the kernel counted it.
 	bool lacks_whole;
-	double cycles; // In the time sampled, if that is reckoned from them.
+	double cycles;	 // In the time sampled, if that is reckoned from them.
+	double weighted; // Of waits: the part that was charged to another wait's stack.
 };
 
 static inline double op_unsampled(const struct op_measure *measure)
