@@ -22,6 +22,27 @@ static bool is_cut(const struct op_binary *binary)
 	return binary->elf.header.e_shoff && !elf_nextscn(elf, NULL);
 }
 
+static struct op_cursor small_section(const struct op_binary *binary, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = op_elf_section(&binary->elf, name, &header);
+	Elf_Data *data = section && header.sh_size < PATH_MAX ? elf_rawdata(section, NULL) : NULL;
+	return (struct op_cursor){ .data = data ? data->d_buf : NULL,
+				   .size = data ? data->d_size : 0 };
+}
+
+// DWARF 5's link to a shared file. That file has one too, whose checksum stands for a build id.
+static struct op_shared_debug_link read_supplement(const struct op_binary *binary, bool is_shared)
+{
+	struct op_cursor in = small_section(binary, ".debug_sup");
+	op_cursor_u16(&in);
+	if (op_cursor_u8(&in) != is_shared)
+		return (struct op_shared_debug_link){ 0 };
+	const char *path = op_cursor_string(&in);
+	struct op_cursor sum = op_cursor_block(&in);
+	return (struct op_shared_debug_link){ path, op_build_id_from(sum.data, sum.size) };
+}
+
 static struct op_binary *take_file(const char *path, int taken)
 {
 	OP_AUTO_FD int fd = taken;
@@ -45,6 +66,8 @@ static struct op_binary *take_file(const char *path, int taken)
 	binary->has_code =
 		!op_elf_any_section(&binary->elf, ".text", &header) || header.sh_type != SHT_NOBITS;
 	binary->is_cut = is_cut(binary);
+	if (!binary->elf.build_id.size)
+		binary->elf.build_id = read_supplement(binary, true).build_id;
 	return OP_TAKE(binary);
 }
 
@@ -118,12 +141,9 @@ bool op_binary_address(const struct op_binary *binary, uint64_t offset, uint64_t
 
 struct op_shared_debug_link op_binary_shared_debug_link(const struct op_binary *binary)
 {
-	GElf_Shdr header;
-	Elf_Scn *section = op_elf_section(&binary->elf, ".gnu_debugaltlink", &header);
-	Elf_Data *data = section && header.sh_size < PATH_MAX ? elf_rawdata(section, NULL) : NULL;
-	if (!data)
-		return (struct op_shared_debug_link){ 0 };
-	struct op_cursor in = { .data = data->d_buf, .size = data->d_size };
+	struct op_cursor in = small_section(binary, ".gnu_debugaltlink");
+	if (!in.size)
+		return read_supplement(binary, false);
 	const char *path = op_cursor_string(&in);
 	return (struct op_shared_debug_link){
 		path, op_build_id_from(in.data + in.pos, in.overrun ? 0 : op_cursor_left(&in))

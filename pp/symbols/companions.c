@@ -33,11 +33,6 @@ static bool add_from_image_path(const struct op_search *search, const char *name
 struct op_error *op_find_shared_debug(const struct op_debug_owner *owner, struct op_binary **ret)
 {
 	const struct op_search *search = owner->search;
-	if (op_elf_has_section(&owner->file->elf, ".debug_sup"))
-		return op_error_advise(
-			op_error_new(ENOTSUP, "libdw cannot follow the .debug_sup section of %s",
-				     owner->file->path),
-			"Run dwz without --dwarf-5.");
 	struct op_shared_debug_link link = op_binary_shared_debug_link(owner->file);
 	if (!link.build_id.size)
 		return NULL;

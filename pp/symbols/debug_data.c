@@ -223,7 +223,7 @@ bool op_debug_section_address(const struct op_debug_data *data, const char *name
 static const char *string_of(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	return dwarf_formstring(op_inherited_attribute(*die, name, &attribute));
 }
 
 static struct op_error *set_file(struct op_debug_data *data, Dwarf_Die *unit, const char *file,
@@ -371,7 +371,7 @@ static struct op_error *read_name(struct op_debug_data *data, Dwarf_Die *die, co
 	*ret = string_of(die, DW_AT_name);
 	// An external function with no mangled name is extern "C".
 	if (!*ret || dwarf_tag(die) != DW_TAG_inlined_subroutine || !is_cxx(die) ||
-	    dwarf_hasattr_integrate(die, DW_AT_external))
+	    op_inherited_attribute(*die, DW_AT_external, &(Dwarf_Attribute){ 0 }))
 		return NULL;
 	Dwarf_Die declaration = op_declaration_of(*die);
 	uint32_t *known = op_id_map_insert(&data->string_ids, (uintptr_t)declaration.addr);
@@ -393,8 +393,9 @@ static struct op_error *add_scope(struct op_debug_data *data, Dwarf_CU *skeleton
 	struct op_scope_at scope = { 0 };
 	OP_TRY(read_name(data, die, &scope.name));
 	Dwarf_Attribute file, line;
-	OP_TRY(read_position(data, skeleton, dwarf_attr_integrate(die, DW_AT_decl_file, &file),
-			     dwarf_attr_integrate(die, DW_AT_decl_line, &line), &scope.declared));
+	OP_TRY(read_position(data, skeleton, op_inherited_attribute(*die, DW_AT_decl_file, &file),
+			     op_inherited_attribute(*die, DW_AT_decl_line, &line),
+			     &scope.declared));
 	OP_TRY(read_position(data, skeleton, dwarf_attr(die, DW_AT_call_file, &file),
 			     dwarf_attr(die, DW_AT_call_line, &line), &scope.called_from));
 	OP_TRY_ALLOC(op_scopes_push(scopes, scope));

@@ -5,17 +5,35 @@
 #define MOST_REFERENCES 8
 #define MOST_NESTING 64
 
+static bool step_to_origin(Dwarf_Die *die)
+{
+	Dwarf_Attribute link;
+	Dwarf_Die next;
+	if (!dwarf_attr(die, DW_AT_abstract_origin, &link) &&
+	    !dwarf_attr(die, DW_AT_specification, &link))
+		return false;
+	// libdw 0.188 looks for the standard form's target in the wrong file.
+	if (link.form == DW_FORM_ref_sup4)
+		link.form = DW_FORM_GNU_ref_alt;
+	if (!dwarf_formref_die(&link, &next))
+		return false;
+	*die = next;
+	return true;
+}
+
 Dwarf_Die op_declaration_of(Dwarf_Die die)
 {
-	Dwarf_Attribute room;
-	Dwarf_Die next;
-	for (int i = 0; i < MOST_REFERENCES &&
-			(dwarf_attr(&die, DW_AT_abstract_origin, &room) ||
-			 dwarf_attr(&die, DW_AT_specification, &room)) &&
-			dwarf_formref_die(&room, &next);
-	     i++)
-		die = next;
+	for (int i = 0; i < MOST_REFERENCES && step_to_origin(&die);)
+		i++;
 	return die;
+}
+
+Dwarf_Attribute *op_inherited_attribute(Dwarf_Die die, unsigned int name, Dwarf_Attribute *room)
+{
+	for (int i = 0; !dwarf_attr(&die, name, room); i++)
+		if (i == MOST_REFERENCES || !step_to_origin(&die))
+			return NULL;
+	return room;
 }
 
 // Entries name no parent, but lie in order: the one to enter is the last that starts before.
@@ -45,7 +63,9 @@ static void add_qualifiers(Dwarf_Die *declaration, int depth, struct op_buffer *
 			out->size = 0;
 			add_qualifiers(&declared, depth + MOST_NESTING / 4, out);
 		}
-		const char *name = dwarf_diename(&outer);
+		Dwarf_Attribute room;
+		const char *name =
+			dwarf_formstring(op_inherited_attribute(outer, DW_AT_name, &room));
 		op_buffer_printf(out, "%s::",
 				 name			 ? name :
 				 tag == DW_TAG_namespace ? "(anonymous namespace)" :
