@@ -26,17 +26,6 @@ bool op_set_string(char **place, const char *text)
 	return true;
 }
 
-bool op_starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-bool op_ends_with(const char *text, const char *suffix)
-{
-	size_t length = strlen(text), suffix_length = strlen(suffix);
-	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
-}
-
 char *op_trim(char *text)
 {
 	while (isspace((unsigned char)*text))

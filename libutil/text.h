@@ -1,7 +1,9 @@
 // Strings, lists of them, and numbers as people type them.
 #pragma once
 
+#include <ctype.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "libutil/error.h"
 #include "libutil/vector.h"
@@ -22,8 +24,18 @@ char *op_vformat(const char *format, va_list arguments) OP_PRINTF(1, 0);
 
 /** Replace the owned string *place by a copy of `text`, or by NULL. False when out of memory. */
 OP_MUST_CHECK bool op_set_string(char **place, const char *text);
-bool op_starts_with(const char *text, const char *prefix);
-bool op_ends_with(const char *text, const char *suffix);
+
+static inline bool op_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool op_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
 /** Cut white space from both ends, in place. */
 char *op_trim(char *text);
 /** What follows the last slash. */
@@ -34,6 +46,17 @@ bool op_parse_u64(const char *text, int base, uint64_t *ret);
 /** As op_parse_u64(), in decimal or 0x hex, with an error that calls the value `what`. */
 struct op_error *op_parse_number(const char *what, const char *text, uint64_t least, uint64_t most,
 				 uint64_t *ret);
+
+/** Pass over the hex digits at *text. Lists of kernel symbols spend their time in strtoull(). */
+static inline uint64_t op_take_hex(char **text)
+{
+	uint64_t value = 0;
+	char *at = *text;
+	for (; isxdigit((unsigned char)*at); at++)
+		value = value << 4 | ((*at & 15) + 9 * (*at >> 6));
+	*text = at;
+	return value;
+}
 
 OP_DEFINE_VECTOR(op_string_vector, char *)
 

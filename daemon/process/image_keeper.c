@@ -13,6 +13,7 @@ struct keep_job {
 	struct op_strings strings;
 	struct op_mapping mapping; // Of a file, only the kind, the path and the build id.
 	const char *store_name;
+	struct op_buffer symbols;
 
 	int fd;
 	struct op_file_id id;
@@ -72,19 +73,18 @@ static struct op_error *keep_module_file(const struct keep_job *job)
 	return copy_unless_kept(job, name, path ? path : "/", fd, &file.id);
 }
 
-static struct op_error *keep_symbols(const struct keep_job *job)
+static struct op_error *keep_symbols(struct keep_job *job)
 {
 	if (!*job->store_name || op_image_store_reuse(&job->store, job->store_name, true))
 		return NULL;
-	OP_SCOPED(op_buffer) symbols = { 0 };
 	if (job->mapping.symbols)
-		op_buffer_printf(&symbols, "%s", job->mapping.symbols);
-	else
-		OP_TRY(job->source->read_symbols(&job->mapping, &symbols));
-	return op_image_store_write(&job->store, job->store_name, &symbols);
+		op_buffer_add(&job->symbols, job->mapping.symbols, strlen(job->mapping.symbols));
+	else if (!job->symbols.size)
+		OP_TRY(job->source->read_symbols(&job->mapping, &job->symbols));
+	return op_image_store_write(&job->store, job->store_name, &job->symbols);
 }
 
-static struct op_error *keep(const struct keep_job *job)
+static struct op_error *keep(struct keep_job *job)
 {
 	if (!op_image_is_kernel(job->mapping.kind)) {
 		OP_TRY(copy_unless_kept(job, job->store_name, job->mapping.path, job->fd,
@@ -131,6 +131,7 @@ static void free_keep(struct op_job *base)
 	struct keep_job *job = OP_CONTAINER(base, struct keep_job, job);
 	op_image_store_release(&job->store);
 	op_strings_release(&job->strings);
+	op_buffer_release(&job->symbols);
 	op_close(&job->fd);
 	op_error_free(job->err);
 	free(job);
@@ -138,12 +139,13 @@ static void free_keep(struct op_job *base)
 
 static const struct op_job_ops keep_ops = { run_keep, finish_keep, free_keep };
 
-// Takes draft->fd.
+// Takes the draft's fd and symbols.
 static void submit(struct op_image_keeper *keeper, struct keep_job *draft)
 {
 	struct keep_job *job = malloc(sizeof(*job));
 	if (!job) {
 		op_close(&draft->fd);
+		op_buffer_release(&draft->symbols);
 		warn(keeper, &draft->mapping, op_out_of_memory.cause);
 		return;
 	}
@@ -179,7 +181,12 @@ void op_keep_file(struct op_image_keeper *keeper, const struct op_image *image, 
 
 void op_keep_symbols(struct op_image_keeper *keeper, const struct op_mapping *mapping)
 {
-	submit(keeper, &(struct keep_job){ .mapping = *mapping,
-					   .store_name = mapping->symbols_name,
-					   .fd = -1 });
+	struct keep_job draft = { .mapping = *mapping,
+				  .store_name = mapping->symbols_name,
+				  .fd = -1 };
+	if (mapping->ready_symbols) {
+		draft.symbols = *mapping->ready_symbols;
+		*mapping->ready_symbols = (struct op_buffer){ 0 };
+	}
+	submit(keeper, &draft);
 }

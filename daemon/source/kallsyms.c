@@ -1,7 +1,5 @@
 #include "daemon/source/kallsyms.h"
 
-#include <inttypes.h>
-
 #include "libdb/layout.h"
 #include "libop/kernel_names.h"
 
@@ -9,7 +7,7 @@
 
 struct symbol_reader {
 	FILE *file;
-	char *line;
+	char *buffer, *line;
 	size_t capacity;
 	uint64_t slide;
 
@@ -20,12 +18,19 @@ struct symbol_reader {
 
 static struct symbol_reader symbol_reader_open(struct op_kallsyms list)
 {
-	return (struct symbol_reader){ .file = fopen(list.path, "re"), .slide = list.slide };
+	struct symbol_reader reader = { .file = fopen(list.path, "re"),
+					.buffer = malloc(BUFSIZ),
+					.slide = list.slide };
+	// /proc would be read 1 KB at a time.
+	if (reader.file)
+		setvbuf(reader.file, reader.buffer, _IOFBF, BUFSIZ);
+	return reader;
 }
 
 static void symbol_reader_release(struct symbol_reader *reader)
 {
 	op_drop_file(&reader->file);
+	free(reader->buffer);
 	free(reader->line);
 }
 
@@ -34,15 +39,19 @@ static bool next_symbol(struct symbol_reader *reader)
 {
 	if (!reader->file || getline(&reader->line, &reader->capacity, reader->file) < 0)
 		return false;
-	char *rest;
-	reader->address = strtoull(reader->line, &rest, 16) + reader->slide;
+	char *rest = reader->line;
+	reader->address = op_take_hex(&rest) + reader->slide;
 	if (strnlen(rest, 3) < 3)
 		return false;
 	reader->type = rest[1];
 	rest += 3;
-	reader->name = strsep(&rest, "\t\n");
+	*strchrnul(rest, '\n') = 0;
+	reader->name = rest;
+	rest = strchr(rest, '\t');
+	if (rest)
+		*rest++ = 0;
 	rest += rest && *rest == '[';
-	reader->module = rest ? strsep(&rest, "]\n") : "";
+	reader->module = rest ? strsep(&rest, "]") : "";
 	return true;
 }
 
@@ -76,7 +85,7 @@ struct survey {
 };
 
 // Compilers add suffixes such as .constprop.0.
-static bool is_named(const char *symbol, const char *name)
+static inline bool is_named(const char *symbol, const char *name)
 {
 	return *symbol == *name && op_starts_with(symbol, name) &&
 	       (op_ends_with(name, "_") || strchr(".", symbol[strlen(name)]));
@@ -124,14 +133,11 @@ static void note_function(struct op_address_range *range, const char *wanted, ui
 static void note_kernel_symbol(struct survey *survey, uint64_t address, const char *name)
 {
 	struct op_kernel_layout *layout = survey->layout;
-	if (is_named(name, "_stext"))
-		layout->text.start = address;
-	else if (is_named(name, "__entry_text_start"))
+	if (is_named(name, "__entry_text_start"))
 		layout->entry.start = address;
 	else if (is_named(name, "__entry_text_end"))
 		layout->entry.end = address;
-	if (layout->text.start)
-		layout->text.end = address + 1;
+	layout->text.end = address + 1;
 	note_landmarks(survey, address, name);
 	note_function(&layout->scheduler[0], "__schedule", address, name);
 	note_function(&layout->scheduler[1], "schedule", address, name);
@@ -146,26 +152,6 @@ uint64_t op_kallsyms_find(struct op_kallsyms list, const char *name)
 		if (!*reader.module && strcmp(reader.name, name) == 0)
 			return reader.address;
 	return 0;
-}
-
-struct op_error *op_kallsyms_survey(struct op_kallsyms list, struct op_kernel_layout *layout,
-				    struct op_bpf_functions *bpf)
-{
-	*layout = (struct op_kernel_layout){ 0 };
-	struct survey survey = { .layout = layout };
-	OP_SCOPED(symbol_reader) reader = symbol_reader_open(list);
-	while (next_symbol(&reader)) {
-		if (!reader.address && is_named(reader.name, "_stext"))
-			break;
-		if (!*reader.module)
-			note_kernel_symbol(&survey, reader.address, reader.name);
-		if (strcmp(reader.module, "bpf") != 0)
-			continue;
-		struct op_bpf_function function = { .range = { reader.address, reader.address } };
-		snprintf(function.name, sizeof(function.name), "%s", reader.name);
-		OP_TRY_ALLOC(op_bpf_functions_push(bpf, function));
-	}
-	return NULL;
 }
 
 uint64_t op_kallsyms_key(const char *name, const char *module, uint64_t size)
@@ -196,12 +182,22 @@ void op_kallsyms_index(struct op_kallsyms list, struct op_u64_map *ret)
 	}
 }
 
+// By hand, as printf would add a third to the time that reading the kernel's list takes.
 void op_put_symbol(struct op_buffer *out, uint64_t offset, char type, const char *name)
 {
+	size_t digits = (67 - __builtin_clzll(offset | 1)) / 4, length = name ? strlen(name) : 0;
+	size_t size = digits + (name ? length + 4 : 3);
+	uint8_t *line = op_buffer_reserve(out, size);
+	if (!line)
+		return;
+	for (size_t i = digits; i-- > 0; offset >>= 4)
+		line[i] = "0123456789abcdef"[offset & 15];
+	line[digits] = line[digits + 2] = ' ';
+	line[digits + 1] = name ? type : '-';
 	if (name)
-		op_buffer_printf(out, "%" PRIx64 " %c %s\n", offset, type, name);
-	else
-		op_buffer_printf(out, "%" PRIx64 " -\n", offset);
+		memcpy(line + digits + 3, name, length + 1);
+	line[size - 1] = '\n';
+	op_buffer_commit(out, size);
 }
 
 // The linker's stubs follow a module's exit function, and would be counted toward it.
@@ -211,6 +207,41 @@ static bool ends_code(const char *name)
 	       strcmp(name, "cleanup_module") == 0;
 }
 
+static bool put_if_code(struct op_buffer *out, const struct symbol_reader *symbol, uint64_t offset)
+{
+	if (!strchr("tTwW", symbol->type) || !op_names_function(symbol->name))
+		return false;
+	op_put_symbol(out, offset, symbol->type, ends_code(symbol->name) ? NULL : symbol->name);
+	return true;
+}
+
+struct op_error *op_kallsyms_survey(struct op_kallsyms list, struct op_kernel_layout *layout,
+				    struct op_bpf_functions *bpf, struct op_buffer *symbols)
+{
+	// It comes early in the list, but after other names for the same address.
+	uint64_t start = op_kallsyms_find(list, "_stext");
+	*layout = (struct op_kernel_layout){ .text.start = start };
+	if (!start)
+		return NULL;
+	struct survey survey = { .layout = layout };
+	OP_SCOPED(symbol_reader) reader = symbol_reader_open(list);
+	while (next_symbol(&reader)) {
+		if (!*reader.module && reader.address >= start) {
+			note_kernel_symbol(&survey, reader.address, reader.name);
+			put_if_code(symbols, &reader, reader.address - start);
+		} else if (strcmp(reader.module, "bpf") == 0) {
+			struct op_bpf_function function = { .range = { reader.address,
+								       reader.address } };
+			snprintf(function.name, sizeof(function.name), "%s", reader.name);
+			OP_TRY_ALLOC(op_bpf_functions_push(bpf, function));
+		}
+	}
+	if (symbols->size)
+		op_buffer_printf(symbols, OP_SYMBOLS_END);
+	OP_TRY_ALLOC(!symbols->failed);
+	return NULL;
+}
+
 struct op_error *op_kallsyms_extract(struct op_kallsyms list, const struct op_mapping *mapping,
 				     struct op_buffer *out)
 {
@@ -218,14 +249,10 @@ struct op_error *op_kallsyms_extract(struct op_kallsyms list, const struct op_ma
 	uint64_t last = 0;
 	OP_SCOPED(symbol_reader) reader = symbol_reader_open(list);
 	while (next_symbol(&reader)) {
-		if (reader.address < mapping->start || reader.address >= mapping->end ||
-		    strcmp(reader.module, module) != 0 || !strchr("tTwW", reader.type) ||
-		    !op_names_function(reader.name))
-			continue;
 		uint64_t offset = reader.address - mapping->start + mapping->offset;
-		op_put_symbol(out, offset, reader.type,
-			      ends_code(reader.name) ? NULL : reader.name);
-		last = OP_MAX(last, offset);
+		if (reader.address >= mapping->start && reader.address < mapping->end &&
+		    strcmp(reader.module, module) == 0 && put_if_code(out, &reader, offset))
+			last = OP_MAX(last, offset);
 	}
 	if (!out->size)
 		return op_error_new(ENODATA, "%s does not list it", list.path);

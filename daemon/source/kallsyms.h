@@ -52,9 +52,12 @@ OP_DEFINE_VECTOR(op_bpf_functions, struct op_bpf_function)
 
 /** The address of one of the kernel's own symbols. 0 if it is missing or hidden. */
 uint64_t op_kallsyms_find(struct op_kallsyms list, const char *name);
-/** This takes some 50 ms. The BPF functions' ranges are empty, as kallsyms has no sizes. */
+/**
+ * The kernel takes some 50 ms to print its list, so this also extracts its own `symbols`.
+ * The BPF functions' ranges are empty, as kallsyms has no sizes.
+ */
 struct op_error *op_kallsyms_survey(struct op_kallsyms list, struct op_kernel_layout *layout,
-				    struct op_bpf_functions *bpf);
+				    struct op_bpf_functions *bpf, struct op_buffer *symbols);
 /** Names repeat, so the kernel's own go with their sizes, as a stack in /proc gives them. */
 uint64_t op_kallsyms_key(const char *name, const char *module, uint64_t size);
 /** The address of each function by its key, or of as many as memory allows. */

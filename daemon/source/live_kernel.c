@@ -29,7 +29,8 @@ struct op_error *op_live_kernel_open(struct op_live_kernel *kernel,
 		return NULL;
 	kernel->build_id = op_live_kernel_build_id();
 	snprintf(kernel->boot_id, sizeof(kernel->boot_id), "%s", recording->host.boot_id);
-	OP_TRY(op_kallsyms_survey(OP_LIVE_KALLSYMS, &kernel->layout, &kernel->bpf));
+	OP_TRY(op_kallsyms_survey(OP_LIVE_KALLSYMS, &kernel->layout, &kernel->bpf,
+				  &kernel->symbols));
 	kernel->has_symbols = kernel->layout.text.end;
 	// The kernel's own word comes first: a range from vmlinux is wrong under KASLR.
 	if (!kernel->has_symbols)
@@ -48,9 +49,10 @@ struct op_error *op_live_kernel_open(struct op_live_kernel *kernel,
 void op_live_kernel_release(struct op_live_kernel *kernel)
 {
 	op_bpf_functions_release(&kernel->bpf);
+	op_buffer_release(&kernel->symbols);
 }
 
-struct op_error *op_give_kernel(const struct op_live_kernel *kernel, struct op_sink *sink)
+struct op_error *op_give_kernel(struct op_live_kernel *kernel, struct op_sink *sink)
 {
 	char symbols_name[64];
 	snprintf(symbols_name, sizeof(symbols_name), "kallsyms-%s", kernel->boot_id);
@@ -64,6 +66,7 @@ struct op_error *op_give_kernel(const struct op_live_kernel *kernel, struct op_s
 		.symbols_name = kernel->has_symbols ? symbols_name :
 				is_placed	    ? "" :
 						      NULL,
+		.ready_symbols = &kernel->symbols,
 		.build_id = kernel->build_id,
 	};
 	return sink->take(sink, &record);

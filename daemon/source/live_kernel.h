@@ -12,6 +12,7 @@ struct op_live_kernel {
 	struct op_build_id build_id;
 	char boot_id[40];
 	struct op_bpf_functions bpf;
+	struct op_buffer symbols; // Until they are kept.
 };
 
 /** A module's code, or its init code. */
@@ -35,6 +36,6 @@ struct op_build_id op_live_kernel_build_id(void);
 struct op_build_id op_live_build_id(const char *notes_path);
 
 /** This makes the sink forget all modules and BPF functions. */
-struct op_error *op_give_kernel(const struct op_live_kernel *kernel, struct op_sink *sink);
+struct op_error *op_give_kernel(struct op_live_kernel *kernel, struct op_sink *sink);
 struct op_error *op_give_module(const struct op_live_kernel *kernel,
 				const struct op_module_code *code, struct op_sink *sink);

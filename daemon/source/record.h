@@ -67,6 +67,9 @@ struct op_mapping {
 	// For kernel code:
 	const char *symbols_name; // Unique to its symbols; NULL if addresses are hidden from us.
 	const char *symbols;	  // In the image store's format; NULL if they have to be read.
+	// The same, where they are too many to copy. The source owns this; its first user empties
+	// it.
+	struct op_buffer *ready_symbols;
 };
 
 struct op_record {

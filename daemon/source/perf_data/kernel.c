@@ -29,15 +29,10 @@ static struct op_error *read_symbols(struct op_perf_kernel *kernel,
 	if (!listed_address)
 		return NULL;
 	list.slide = survey->kernel_symbol_address - listed_address;
-	struct op_kernel_layout layout;
 	OP_SCOPED(op_bpf_functions) bpf = { 0 }; // The file has those of its own time.
-	OP_TRY(op_kallsyms_survey(list, &layout, &bpf));
-	struct op_mapping text = { .kind = OP_IMAGE_KERNEL,
-				   .start = layout.text.start,
-				   .end = layout.text.end };
-	OP_AUTO(op_error) *err = op_kallsyms_extract(list, &text, &kernel->symbols);
-	OP_TRY_ALLOC(!kernel->symbols.failed);
-	if (!err)
+	struct op_kernel_layout layout;
+	OP_TRY(op_kallsyms_survey(list, &layout, &bpf, &kernel->symbols));
+	if (kernel->symbols.size)
 		kernel->layout = layout;
 	return NULL;
 }
