@@ -85,8 +85,10 @@ static struct op_error *add_from_store(struct op_image_symbols *symbols,
 	uint64_t last_end = 0;
 	for (char *rest = symbols->kept_symbols.size ? (char *)symbols->kept_symbols.data : NULL;
 	     rest;) {
-		char *line = strsep(&rest, "\n");
-		struct op_symbol symbol = { .address = strtoull(line, &line, 16) };
+		struct op_symbol symbol = { .address = op_take_hex(&rest) };
+		char *line = rest;
+		if ((rest = strchr(line, '\n')))
+			*rest++ = 0;
 		if (!rest || line[0] != ' ' || !line[1])
 			continue;
 		symbol.name = line[2] ? line + 3 : NULL;

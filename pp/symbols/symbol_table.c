@@ -2,6 +2,8 @@
 
 // How far back to look for a function that holds smaller ones.
 #define MOST_NESTED 16
+#define DIGIT_BITS 9
+#define DIGITS (1 << DIGIT_BITS)
 
 static int compare_symbols(const void *left, const void *right)
 {
@@ -17,9 +19,49 @@ static int compare_symbols(const void *left, const void *right)
 	return order ? order : strcmp(a->name, b->name);
 }
 
+// A radix sort: qsort() was a third of a flat report's time. False when out of memory.
+static bool sort_by_address(struct op_symbols *symbols)
+{
+	uint64_t varying = 0;
+	bool is_sorted = true;
+	for (size_t i = 1; i < symbols->count; i++) {
+		varying |= symbols->items[i].address ^ symbols->items[i - 1].address;
+		is_sorted &= symbols->items[i].address >= symbols->items[i - 1].address;
+	}
+	OP_SCOPED(op_symbols) spare = { 0 };
+	if (is_sorted || !op_symbols_reserve(&spare, symbols->count))
+		return is_sorted;
+	for (int shift = 0; shift < 64 && varying >> shift; shift += DIGIT_BITS) {
+		size_t places[DIGITS + 1] = { 0 };
+		OP_VECTOR_FOR_EACH(symbol, symbols)
+			places[(symbol->address >> shift) % DIGITS + 1]++;
+		for (size_t i = 1; i < DIGITS; i++)
+			places[i] += places[i - 1];
+		OP_VECTOR_FOR_EACH(symbol, symbols)
+			spare.items[places[(symbol->address >> shift) % DIGITS]++] = *symbol;
+		struct op_symbols sorted = { spare.items, symbols->count, spare.capacity };
+		spare = *symbols;
+		*symbols = sorted;
+	}
+	return true;
+}
+
+static void sort(struct op_symbols *symbols)
+{
+	if (!sort_by_address(symbols))
+		op_symbols_sort(symbols, compare_symbols);
+	struct op_symbol *items = symbols->items;
+	for (size_t first = 0, end = 0; first < symbols->count; first = end) {
+		while (end < symbols->count && items[end].address == items[first].address)
+			end++;
+		op_symbols_sort(&(struct op_symbols){ items + first, end - first, 0 },
+				compare_symbols);
+	}
+}
+
 void op_symbols_finish(struct op_symbols *symbols)
 {
-	op_symbols_sort(symbols, compare_symbols);
+	sort(symbols);
 	size_t kept = 0;
 	OP_VECTOR_FOR_EACH(symbol, symbols) {
 		struct op_symbol *last = kept ? &symbols->items[kept - 1] : NULL;

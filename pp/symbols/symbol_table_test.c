@@ -1,5 +1,6 @@
 #include "pp/symbols/symbol_table.h"
 
+#include "libutil/hash.h"
 #include "libutil/testing.h"
 
 static void assert_name(const struct op_symbol *given, size_t count, uint64_t address,
@@ -48,12 +49,33 @@ static void aliases_go_global_then_plain_then_strong(void **state OP_UNUSED)
 	assert_name(symbols, 4, 1, "d");
 }
 
+static void symbols_in_any_order_are_all_found(void **state OP_UNUSED)
+{
+	for (int width = 8; width < 64; width += 5) {
+		OP_SCOPED(op_symbols) symbols = { 0 };
+		uint64_t addresses[500];
+		for (size_t i = 0; i < OP_COUNT(addresses); i++) {
+			addresses[i] = op_hash_pair(i, width) >> (64 - width) << 1;
+			require(op_symbols_push(
+				&symbols,
+				(struct op_symbol){ addresses[i], UINT64_MAX, .name = "f" }));
+		}
+		op_symbols_finish(&symbols);
+		for (size_t i = 0; i < OP_COUNT(addresses); i++) {
+			const struct op_symbol *found = op_symbols_find(&symbols, addresses[i] + 1);
+			require(found);
+			assert_int_equal(found->address, addresses[i]);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_sized_symbol_ends_at_its_size_and_others_at_the_next),
 		cmocka_unit_test(a_function_goes_on_after_one_inside_it),
 		cmocka_unit_test(aliases_go_global_then_plain_then_strong),
+		cmocka_unit_test(symbols_in_any_order_are_all_found),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
