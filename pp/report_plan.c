@@ -165,6 +165,8 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 					     bool is_differential)
 {
 	const struct op_view_options *view = &plan->view_options;
+	// Which thread or CPU did the work differs from run to run, and is only noise then.
+	bool tests_changes = is_differential && options->shared.seconds;
 	bool walks_stacks = view->arcs || view->inclusive;
 	return (struct op_subject_request){
 		.options = &options->shared,
@@ -180,8 +182,8 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 			   .timeline_step = options->timeline_step,
 			   .has_separation = options->has_separation,
 			   .separation = options->separation,
-			   .parts = is_differential && options->shared.seconds ? OP_TIME_BATCHES :
-										 0 },
+			   .merge = tests_changes ? OP_MERGE_TGID | OP_MERGE_TID | OP_MERGE_CPU : 0,
+			   .parts = tests_changes ? OP_TIME_BATCHES : 0 },
 		.naming = { .inlining = options->inline_frames ? OP_INLINED_AS_FRAMES :
 								 OP_INLINED_IN_PLACE,
 			    .joins_clones = is_differential,

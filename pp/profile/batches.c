@@ -3,7 +3,8 @@
 bool op_profile_is_of_runs(const struct op_profile *profile)
 {
 	OP_VECTOR_FOR_EACH(stretch, &profile->recordings.stretches)
-		if (stretch->is_measured && !stretch->is_run)
+		// What has no times, such as folded stacks, can only be taken as one run.
+		if (stretch->is_measured && !stretch->is_run && stretch->end > stretch->start)
 			return false;
 	return !profile->recordings.is_range;
 }
@@ -23,7 +24,7 @@ static void batch_by_run(struct op_profile *profile, uint32_t *batch_of_piece)
 	OP_VECTOR_FOR_EACH(stretch, &profile->recordings.stretches) {
 		if (!stretch->is_measured)
 			continue;
-		uint32_t batch = run++ * profile->batches / runs;
+		uint32_t batch = run++ * profile->batches / OP_MAX(runs, 1);
 		profile->exposures[batch]++;
 		for (uint32_t i = 0; i < stretch->piece_count; i++)
 			batch_of_piece[stretch->first_piece + i] = batch;
