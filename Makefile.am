@@ -26,5 +26,6 @@ include pp/local.mk
 include utils/local.mk
 include agents/local.mk
 include kernel/local.mk
+include initramfs/local.mk
 include doc/local.mk
 include tests/local.mk

@@ -2,6 +2,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 %C%_librecorder_a_SOURCES = \
 	%D%/attribution.c %D%/attribution.h \
 	%D%/caretaker.c %D%/caretaker.h \
+	%D%/boot_collector.c %D%/boot_collector.h \
 	%D%/journal.c %D%/journal.h \
 	%D%/lane.c %D%/lane.h \
 	%D%/load_meter.c %D%/load_meter.h \
@@ -28,6 +29,9 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/process/image_table.c %D%/process/image_table.h \
 	%D%/process/moved_code.c %D%/process/moved_code.h \
 	%D%/process/process_table.c %D%/process/process_table.h \
+	%D%/source/boot_log.c %D%/source/boot_log.h \
+	%D%/source/boot_meter.c %D%/source/boot_meter.h \
+	%D%/source/boot_source.c %D%/source/boot_source.h \
 	%D%/source/code_watch.c %D%/source/code_watch.h \
 	%D%/source/driver_module.c %D%/source/driver_module.h \
 	%D%/source/driver_setup.c %D%/source/driver_setup.h \
@@ -92,6 +96,7 @@ bin_oprofiled_LDADD = $(daemon_libs)
 unit_tests += \
 	%D%/jit/formats_test \
 	%D%/process/process_table_test \
+	%D%/source/boot_test \
 	%D%/source/driver_stream_test \
 	%D%/source/kernel_stack_test \
 	%D%/unwind/bare_code_test \
@@ -99,6 +104,7 @@ unit_tests += \
 	%D%/unwind/unwinder_test
 %C%_jit_formats_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_process_process_table_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
+%C%_source_boot_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_source_driver_stream_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_source_kernel_stack_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_unwind_bare_code_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)

@@ -74,7 +74,7 @@ static struct op_error *assemble(struct op_recorder *recorder)
 	} else if (options->settings->off_cpu) {
 		op_notify(options->notices,
 			  "warning: this run of the %s gives no switches, so --off-cpu records "
-			  "nothing; use --source=perf",
+			  "nothing until it is stopped and started",
 			  lane->source->ops->name);
 	}
 	return op_journal_new(&for_journal, &lane->journal);

@@ -1,5 +1,6 @@
 #include "daemon/service.h"
 
+#include "daemon/boot_collector.h"
 #include "daemon/protocol.h"
 #include "daemon/run_log.h"
 #include "libdb/chunk.h"
@@ -84,9 +85,25 @@ void op_service_release(struct op_service *service)
 	op_error_free(service->breakdown);
 }
 
+static struct op_recorder_options prepare_recorder(struct op_service *service,
+						   const struct op_settings *settings)
+{
+	op_caretaker_interrupt(&service->caretaker);
+	op_session_dir_limit_images(service->dir, op_room_for_images(settings->keep));
+	return (struct op_recorder_options){
+		.settings = settings,
+		.dir = service->dir,
+		.notices = &service->notices,
+		.trace = { service->trace_topics, &service->tracer },
+		.is_durable = true,
+	};
+}
+
 static struct op_error *open_source(struct op_service *service, const struct op_settings *settings,
 				    const struct op_notices *notices, struct op_source **ret)
 {
+	struct op_recorder_options for_boot = prepare_recorder(service, settings);
+	OP_TRY(op_collect_boot(&for_boot));
 	OP_TRY(op_source_open(settings, &(struct op_target){ .scope = OP_SCOPE_SYSTEM }, notices,
 			      ret));
 	service->first_event.size = service->description.size = 0;
@@ -97,16 +114,8 @@ static struct op_error *open_source(struct op_service *service, const struct op_
 
 static struct op_error *start_with(struct op_service *service, struct op_source *source)
 {
-	struct op_recorder_options options = {
-		.settings = &service->settings,
-		.dir = service->dir,
-		.notices = &service->notices,
-		.trace = { service->trace_topics, &service->tracer },
-		.is_durable = true,
-	};
+	struct op_recorder_options options = prepare_recorder(service, &service->settings);
 	op_error_free(OP_TAKE(service->breakdown));
-	op_caretaker_interrupt(&service->caretaker);
-	op_session_dir_limit_images(service->dir, op_room_for_images(service->settings.keep));
 	OP_TRY(op_recorder_start(source, &options, &service->recorder));
 	op_log(service->log_fd, "sampling %s", op_buffer_text(&service->first_event));
 	return NULL;

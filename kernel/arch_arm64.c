@@ -71,12 +71,13 @@ unsigned long oprofile_arch_thread_pointer(struct pt_regs *user)
 }
 
 // Before Armv8.1 it takes a fault to mark a page as used, and a forked child starts with none
-// marked. The page is there all the same. Not from an NMI, as letting go of it might free it.
+// marked. The page is there all the same. Not from an NMI or from the scheduler, as letting go
+// of it might free it.
 static bool copy_unmarked_page(void *to, unsigned long from, unsigned long size)
 {
 	struct page *page;
 
-	if (in_nmi() || offset_in_page(from) + size > PAGE_SIZE ||
+	if (in_nmi() || (in_task() && irqs_disabled()) || offset_in_page(from) + size > PAGE_SIZE ||
 	    !get_user_page_fast_only(from, 0, &page))
 		return false;
 	memcpy(to, page_address(page) + offset_in_page(from), size);

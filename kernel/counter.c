@@ -7,7 +7,6 @@
 
 #include "arch.h"
 
-#define LEAST_TIMER_PERIOD (10 * NSEC_PER_USEC)
 #define LEAST_HARDWARE_PERIOD 100
 // One slow tick may be the hypervisor's doing.
 #define SLOW_TICKS_TO_THROTTLE 4
@@ -74,7 +73,7 @@ bool oprofile_counter_is_valid(const struct oprofile_counter_settings *settings)
 	if (settings->type == PERF_TYPE_SOFTWARE)
 		return settings->event <= PERF_COUNT_SW_EMULATION_FAULTS && !settings->extra &&
 		       (settings->event > PERF_COUNT_SW_TASK_CLOCK ||
-			settings->count >= LEAST_TIMER_PERIOD);
+			settings->count >= OPROFILE_LEAST_TIMER_PERIOD);
 	return settings->count >= LEAST_HARDWARE_PERIOD &&
 	       (settings->type == PERF_TYPE_HARDWARE || settings->type == PERF_TYPE_HW_CACHE ||
 		settings->type == PERF_TYPE_RAW);
@@ -85,8 +84,7 @@ static u64 next_interval(struct oprofile_counter *counter)
 {
 	u64 period = settings_of(counter)->count, reach = period / 8;
 
-	counter->dither = counter->dither * 6364136223846793005ULL + 1442695040888963407ULL;
-	return period - reach + (counter->dither >> 16) % (2 * reach + 1);
+	return period - reach + oprofile_draw(&counter->dither, 2 * reach + 1);
 }
 
 static enum hrtimer_restart on_tick(struct hrtimer *timer)

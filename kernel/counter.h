@@ -7,6 +7,15 @@
 
 #include "cpu_buffer.h"
 
+#define OPROFILE_LEAST_TIMER_PERIOD (10 * NSEC_PER_USEC)
+
+// A number below `limit`, by chance. Safe anywhere, unlike the kernel's own generators.
+static inline u64 oprofile_draw(u64 *dice, u64 limit)
+{
+	*dice = *dice * 6364136223846793005ULL + 1442695040888963407ULL;
+	return (*dice >> 16) % limit;
+}
+
 struct oprofile_counter {
 	struct oprofile_cpu_buffer *buffer;
 	unsigned int index;

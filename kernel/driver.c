@@ -9,7 +9,7 @@ static void set_defaults(struct oprofile_settings *settings, bool has_counters)
 	settings->buffer_size = SZ_8M / sizeof(u64);
 	settings->buffer_watershed = settings->buffer_size / 4;
 	settings->cpu_buffer_size = 8192;
-	settings->stack_bytes = SZ_32K;
+	settings->stack_bytes = OPROFILE_DEFAULT_STACK_BYTES;
 	settings->cookie_limit = SZ_128K;
 	// The original's event numbers were the CPU's own.
 	for (unsigned int i = 0; i < OPROFILE_COUNTERS; i++)
@@ -45,7 +45,7 @@ void oprofile_driver_release(struct oprofile_driver *driver)
 	free_percpu(driver->stats);
 }
 
-static int replace_run(struct oprofile_driver *driver)
+int oprofile_driver_start(struct oprofile_driver *driver, struct oprofile_settings *settings)
 {
 	struct oprofile_run *run;
 
@@ -53,18 +53,21 @@ static int replace_run(struct oprofile_driver *driver)
 	if (driver->run && oprofile_reader_is_in_pass(&driver->run->reader))
 		return -EBUSY;
 	oprofile_driver_drop_run(driver);
-	run = oprofile_run_start(driver);
+	run = oprofile_run_start(driver, settings);
 	if (IS_ERR(run))
 		return PTR_ERR(run);
 	driver->run = run;
+	WRITE_ONCE(driver->is_enabled, true);
+	WRITE_ONCE(driver->holds_boot, settings->is_boot);
 	oprofile_bell_ring(&driver->bell);
 	return 0;
 }
 
 int oprofile_driver_enable(struct oprofile_driver *driver)
 {
-	int err = oprofile_driver_is_busy(driver) ? oprofile_sampler_start(&driver->run->sampler) :
-						    replace_run(driver);
+	int err = oprofile_driver_is_busy(driver) ?
+			  oprofile_sampler_start(&driver->run->sampler) :
+			  oprofile_driver_start(driver, &driver->settings);
 
 	WRITE_ONCE(driver->is_enabled, !err);
 	return err;
@@ -74,7 +77,7 @@ void oprofile_driver_disable(struct oprofile_driver *driver)
 {
 	if (!oprofile_driver_is_busy(driver))
 		return;
-	if (driver->reader)
+	if (driver->reader && !driver->holds_boot)
 		oprofile_sampler_stop(&driver->run->sampler);
 	else
 		oprofile_run_end(driver->run);
@@ -86,5 +89,6 @@ void oprofile_driver_drop_run(struct oprofile_driver *driver)
 {
 	oprofile_run_free(driver->run);
 	driver->run = NULL;
+	WRITE_ONCE(driver->holds_boot, false);
 	WRITE_ONCE(driver->is_enabled, false);
 }

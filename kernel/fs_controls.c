@@ -28,6 +28,7 @@ static const struct limits settings[] = {
 	SETTING(backtrace_depth, 0, U32_MAX),
 	SETTING(stack_bytes, 64, OPROFILE_MOST_STACK_BYTES),
 	SETTING(cookie_limit, 0, SZ_1M),
+	SETTING(off_cpu, 0, 1),
 };
 
 static const struct limits counter_settings[] = {
@@ -175,12 +176,18 @@ static u64 get_timer_by_nmi(struct oprofile_driver *driver)
 	return !!READ_ONCE(driver->nmi_timer);
 }
 
+static u64 get_boot(struct oprofile_driver *driver)
+{
+	return READ_ONCE(driver->holds_boot);
+}
+
 static const struct control controls[] = {
 	{ "enable", get_enable, set_enable, 0, 1 },
 	{ "dump", get_dump, set_dump, 1, 1 },
 	{ "stream_version", get_version, check_version, 0, U32_MAX },
 	{ "pointer_size", get_pointer_size },
 	{ "reader", get_reader },
+	{ "boot", get_boot },
 	{ "counters_by_nmi", get_counters_by_nmi },
 	{ "timer_by_nmi", get_timer_by_nmi },
 };

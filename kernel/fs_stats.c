@@ -20,6 +20,7 @@ static const struct stat_file cpu_files[] = {
 static const struct stat_file total_files[] = {
 	{ "event_lost_overflow", OPROFILE_EVENT_LOST_OVERFLOW },
 	{ "cookie_lost_overflow", OPROFILE_COOKIE_LOST_OVERFLOW },
+	{ "switch_lost_overflow", OPROFILE_SWITCH_LOST_OVERFLOW },
 };
 
 // The original dropped samples for these causes, and scripts look. This driver passes them on.

@@ -40,27 +40,42 @@ static const struct {
 	{ "sched_process_exit", on_exit },
 };
 
-// These tracepoints are not exported, so they are found by name.
-static void attach_if_wanted(struct tracepoint *tracepoint, void *context)
-{
-	struct oprofile_hooks *hooks = context;
+struct search {
+	const char *name;
+	struct tracepoint *found;
+};
 
-	for (size_t i = 0; i < OPROFILE_TRACEPOINTS; i++)
-		if (!strcmp(tracepoint->name, task_probes[i].name) &&
-		    !tracepoint_probe_register(tracepoint, task_probes[i].probe, hooks->sync))
-			hooks->tracepoints[i] = tracepoint;
+static void compare_name(struct tracepoint *tracepoint, void *context)
+{
+	struct search *search = context;
+
+	if (!strcmp(tracepoint->name, search->name))
+		search->found = tracepoint;
+}
+
+// These tracepoints are not exported, so they are found by name.
+int oprofile_attach_tracepoint(const char *name, void *probe, void *context,
+			       struct tracepoint **ret)
+{
+	struct search search = { name };
+
+	for_each_kernel_tracepoint(compare_name, &search);
+	*ret = search.found;
+	if (*ret && !tracepoint_probe_register(*ret, probe, context))
+		return 0;
+	*ret = NULL;
+	pr_err("cannot attach to the tracepoint %s\n", name);
+	return -EOPNOTSUPP;
 }
 
 static int attach_to_tasks(struct oprofile_hooks *hooks)
 {
-	for_each_kernel_tracepoint(attach_if_wanted, hooks);
-	for (size_t i = 0; i < OPROFILE_TRACEPOINTS; i++) {
-		if (!hooks->tracepoints[i]) {
-			pr_err("cannot attach to the tracepoint %s\n", task_probes[i].name);
-			return -EOPNOTSUPP;
-		}
-	}
-	return 0;
+	int err = 0;
+
+	for (size_t i = 0; i < OPROFILE_TRACEPOINTS && !err; i++)
+		err = oprofile_attach_tracepoint(task_probes[i].name, task_probes[i].probe,
+						 hooks->sync, &hooks->tracepoints[i]);
+	return err;
 }
 
 // What a probed function was called with. The records are made when it returns, because on entry

@@ -25,6 +25,10 @@ struct oprofile_hooks {
 	int reported_misses;
 };
 
+// *ret is set before the probe can run, and is NULL on failure.
+int oprofile_attach_tracepoint(const char *name, void *probe, void *context,
+			       struct tracepoint **ret);
+
 // In a process. Detach them even if this fails.
 int oprofile_hooks_attach(struct oprofile_hooks *hooks, struct oprofile_sync *sync);
 // Count the calls that a probe has missed as lost records.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The module's entry points.
+#include "boot.h"
 #include "fs.h"
 
 #if !IS_ENABLED(CONFIG_PERF_EVENTS) || !IS_ENABLED(CONFIG_KRETPROBES) ||   \
@@ -33,9 +34,12 @@ static int __init oprofile_init(void)
 
 	if (err)
 		return err;
-	err = oprofilefs_register(&driver);
-	if (err)
+	err = oprofile_boot_init(&driver);
+	err = err ? err : oprofilefs_register(&driver);
+	if (err) {
+		oprofile_boot_release(&driver);
 		oprofile_driver_release(&driver);
+	}
 	return err;
 }
 module_init(oprofile_init);
@@ -43,6 +47,7 @@ module_init(oprofile_init);
 static void __exit oprofile_exit(void)
 {
 	oprofilefs_unregister(&driver);
+	oprofile_boot_release(&driver);
 	oprofile_driver_release(&driver);
 }
 module_exit(oprofile_exit);

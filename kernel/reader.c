@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "reader.h"
 
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 // Reading a counter interrupts its CPU.
@@ -11,17 +12,25 @@ static struct oprofile_cpu_buffer *buffer_of(const struct oprofile_reader *reade
 	return &per_cpu_ptr(reader->sampler->cpus, cpu)->buffer;
 }
 
-static void look_ahead(struct oprofile_reader *reader)
+int oprofile_reader_init(struct oprofile_reader *reader)
 {
-	u64 time = oprofile_queue_next_time(&reader->sync->queue);
+	reader->heads = kcalloc(2 * nr_cpu_ids, sizeof(*reader->heads), GFP_KERNEL);
+	if (!reader->heads)
+		return -ENOMEM;
+	for (unsigned int node = 0; node < 2 * nr_cpu_ids; node++)
+		reader->heads[node].time = U64_MAX;
+	return 0;
+}
 
-	reader->has_event = time <= reader->horizon;
-	reader->samples_until = min(time, reader->horizon);
-	// An exec is many events in a row, and with many CPUs a round of them is costly.
-	if (reader->samples_until < reader->earliest_sample)
-		return;
-	reader->cpu = cpumask_first(cpu_possible_mask);
-	reader->earliest_sample = U64_MAX;
+static void look_at_ring(struct oprofile_reader *reader, unsigned int cpu)
+{
+	const struct oprofile_record *oldest = oprofile_ring_peek(&buffer_of(reader, cpu)->ring);
+	struct oprofile_head *heads = reader->heads;
+	unsigned int node = nr_cpu_ids + cpu;
+
+	heads[node] = (struct oprofile_head){ oldest ? oldest->time : U64_MAX, cpu };
+	for (; node > 1; node /= 2)
+		heads[node / 2] = heads[heads[node ^ 1].time < heads[node].time ? node ^ 1 : node];
 }
 
 static void begin_pass(struct oprofile_reader *reader)
@@ -35,8 +44,12 @@ static void begin_pass(struct oprofile_reader *reader)
 	oprofile_cookies_find_orphans(reader->sync->cookies);
 	reader->horizon = ktime_get_mono_fast_ns();
 	reader->progress.wall_time = ktime_get_real_ns();
-	reader->earliest_sample = 0;
-	look_ahead(reader);
+	reader->owes_gap = reader->was_paused;
+	reader->was_paused = reader->sampler->settings->off_cpu && !reader->sampler->is_on;
+	// After it, so that whatever led to a record of this pass is found too.
+	reader->next_event = oprofile_queue_next_time(&reader->sync->queue);
+	for_each_possible_cpu(cpu)
+		look_at_ring(reader, cpu);
 }
 
 static const struct oprofile_record *make_progress(struct oprofile_reader *reader)
@@ -58,24 +71,35 @@ static const struct oprofile_record *make_progress(struct oprofile_reader *reade
 	return &progress->header;
 }
 
+static const struct oprofile_record *make_gap(struct oprofile_reader *reader, u64 since)
+{
+	u64 lost = oprofile_total(reader->sync->queue.stats, OPROFILE_SWITCH_LOST_OVERFLOW);
+
+	reader->loss = (struct oprofile_lost){ { OPROFILE_SWITCH_GAP, sizeof(reader->loss), since },
+					       lost - reader->told_switch_losses };
+	reader->told_switch_losses = lost;
+	return &reader->loss.header;
+}
+
 static const struct oprofile_record *next_record(struct oprofile_reader *reader)
 {
-	for (; reader->cpu < nr_cpu_ids;
-	     reader->cpu = cpumask_next(reader->cpu, cpu_possible_mask)) {
-		struct oprofile_ring *ring = &buffer_of(reader, reader->cpu)->ring;
-		const struct oprofile_record *sample = oprofile_ring_peek(ring);
+	u64 gap = atomic64_read(&reader->sampler->switches.gap.since);
+	struct oprofile_head first = reader->heads[1];
 
-		if (sample && sample->time <= reader->samples_until) {
-			reader->its_ring = ring;
-			return sample;
-		}
-		if (sample)
-			reader->earliest_sample = min(reader->earliest_sample, sample->time);
+	if (reader->owes_gap) {
+		reader->owes_gap = false;
+		return make_gap(reader, reader->progress.header.time);
 	}
-	if (!reader->has_event)
+	if (gap && gap < min(first.time, reader->next_event) && gap <= reader->horizon)
+		return make_gap(reader, atomic64_xchg(&reader->sampler->switches.gap.since, 0));
+	if (min(first.time, reader->next_event) > reader->horizon)
 		return make_progress(reader);
+	if (first.time <= reader->next_event) {
+		reader->its_ring = &buffer_of(reader, first.cpu)->ring;
+		return oprofile_ring_peek(reader->its_ring);
+	}
 	reader->its_entry = oprofile_queue_take(&reader->sync->queue, &reader->loss);
-	look_ahead(reader);
+	reader->next_event = oprofile_queue_next_time(&reader->sync->queue);
 	return reader->its_entry ? reader->its_entry : &reader->loss.header;
 }
 
@@ -83,8 +107,10 @@ static void finish_record(struct oprofile_reader *reader)
 {
 	if (reader->record == &reader->progress.header)
 		reader->horizon = 0;
-	if (reader->its_ring)
+	if (reader->its_ring) {
 		oprofile_ring_consume(reader->its_ring);
+		look_at_ring(reader, reader->heads[1].cpu);
+	}
 	oprofile_record_free(reader->its_entry);
 	reader->record = NULL;
 	reader->its_ring = NULL;
@@ -118,4 +144,5 @@ ssize_t oprofile_reader_read(struct oprofile_reader *reader, char __user *out, s
 void oprofile_reader_release(struct oprofile_reader *reader)
 {
 	oprofile_record_free(reader->its_entry);
+	kfree(reader->heads);
 }

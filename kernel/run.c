@@ -78,7 +78,6 @@ static void init_run(struct oprofile_run *run, struct oprofile_driver *driver)
 
 	for_each_possible_cpu(cpu)
 		*per_cpu_ptr(driver->stats, cpu) = (struct oprofile_stats){ 0 };
-	run->settings = driver->settings;
 	driver->cookies.limit = settings->cookie_limit;
 	init_sync(&run->sync, driver, GFP_ATOMIC);
 	run->sync.queue.limit = settings->buffer_size * sizeof(u64);
@@ -91,9 +90,10 @@ static void init_run(struct oprofile_run *run, struct oprofile_driver *driver)
 	run->reader.sync = &run->sync;
 }
 
-struct oprofile_run *oprofile_run_start(struct oprofile_driver *driver)
+struct oprofile_run *oprofile_run_start(struct oprofile_driver *driver,
+					struct oprofile_settings *settings)
 {
-	int err = settle_settings(&driver->settings, driver->has_counters);
+	int err = settle_settings(settings, driver->has_counters);
 	struct oprofile_run *run = err ? NULL : kzalloc(sizeof(*run), GFP_KERNEL);
 
 	if (!run)
@@ -102,8 +102,10 @@ struct oprofile_run *oprofile_run_start(struct oprofile_driver *driver)
 		kfree(run);
 		return ERR_PTR(-EBUSY);
 	}
+	run->settings = *settings;
 	init_run(run, driver);
 	err = oprofile_sampler_init(&run->sampler, driver->stats, &driver->bell);
+	err = err ? err : oprofile_reader_init(&run->reader);
 	err = err ? err : attach_and_describe(run, driver);
 	err = err ? err : oprofile_sampler_start(&run->sampler);
 	if (!err)

@@ -19,7 +19,8 @@ struct oprofile_run {
 };
 
 // In a process. Describes what already runs, and starts sampling.
-struct oprofile_run *oprofile_run_start(struct oprofile_driver *driver);
+struct oprofile_run *oprofile_run_start(struct oprofile_driver *driver,
+					struct oprofile_settings *settings);
 void oprofile_run_end(struct oprofile_run *run);
 void oprofile_run_free(struct oprofile_run *run); // Accepts NULL.
 

@@ -144,6 +144,7 @@ int oprofile_sampler_init(struct oprofile_sampler *sampler, struct oprofile_stat
 		cpu->buffer.settings = sampler->settings;
 		cpu->buffer.stats = stats;
 		cpu->buffer.bell = bell;
+		cpu->buffer.gap = &sampler->switches.gap;
 		for (unsigned int i = 0; i < OPROFILE_COUNTERS; i++)
 			cpu->counters[i] = (struct oprofile_counter){ &cpu->buffer, i };
 	}
@@ -177,9 +178,12 @@ int oprofile_sampler_start(struct oprofile_sampler *sampler)
 	}
 	flush_work(&sampler->software_work);
 	err = READ_ONCE(sampler->software_error);
+	if (!err && sampler->settings->off_cpu)
+		err = oprofile_switches_attach(sampler);
 	if (!err && lent < OPROFILE_COUNTERS)
 		err = sampler->nmi_timer->start(sampler, sampler->settings->counters[lent].count);
 	if (err) {
+		oprofile_switches_detach(sampler);
 		cpuhp_state_remove_instance(sampler->hotplug_state, &sampler->hotplug_node);
 		stop_software(sampler);
 	}
@@ -195,6 +199,7 @@ void oprofile_sampler_stop(struct oprofile_sampler *sampler)
 		sampler->nmi_timer->stop();
 	cpuhp_state_remove_instance(sampler->hotplug_state, &sampler->hotplug_node);
 	stop_software(sampler);
+	oprofile_switches_detach(sampler); // Last, as a boot counts the samples in its gap as lost.
 	sampler->is_on = false;
 }
 

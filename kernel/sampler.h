@@ -7,10 +7,12 @@
 
 #include "counter.h"
 #include "nmi_timer.h"
+#include "switches.h"
 
 struct oprofile_cpu {
 	struct oprofile_cpu_buffer buffer; // Allocated when the CPU first samples.
 	struct oprofile_counter counters[OPROFILE_COUNTERS];
+	struct oprofile_pacer pacer;
 	atomic_t needs_software; // It has come online since its software counters were made.
 };
 
@@ -19,6 +21,7 @@ struct oprofile_sampler {
 	const struct oprofile_nmi_timer *nmi_timer;
 	unsigned int lent_counter; // OPROFILE_COUNTERS if there is none.
 	struct oprofile_cpu __percpu *cpus;
+	struct oprofile_switches switches;
 	struct mutex lock; // For the counters, between hotplug and the reader.
 	// For the software counters. Its holder waits for hotplug to end, so hotplug never takes
 	// it.

@@ -16,8 +16,15 @@ struct oprofile_settings {
 	u64 cpu_buffer_size;		   // In samples.
 	u64 backtrace_depth, stack_bytes;
 	u64 cookie_limit;
+	u64 off_cpu;
+	bool is_boot; // The first loss is the end of all records.
 	struct oprofile_counter_settings counters[OPROFILE_COUNTERS];
 };
+
+static inline bool oprofile_takes_stacks(const struct oprofile_settings *settings)
+{
+	return settings->backtrace_depth || settings->off_cpu;
+}
 
 static inline bool oprofile_is_timer(const struct oprofile_counter_settings *counter)
 {

@@ -10,10 +10,14 @@
 #define OPROFILE_STREAM_VERSION 1
 
 #define OPROFILE_COUNTERS 24
+#define OPROFILE_DEFAULT_STACK_BYTES (32 * 1024)
 #define OPROFILE_MOST_STACK_BYTES (1024 * 1024)
 // cpu_buffer_size counts samples, reckoned at these sizes.
 #define OPROFILE_FLAT_SAMPLE_BYTES 72
 #define OPROFILE_STACK_SAMPLE_BYTES 512
+
+// The line in the kernel's log that says when the run of a boot began.
+#define OPROFILE_BOOT_MESSAGE "sampling the boot"
 
 // What a stack copy holds in place of a page that was absent.
 #define OPROFILE_ABSENT_BYTE 0xa5
@@ -32,11 +36,14 @@ enum oprofile_record_type {
 	OPROFILE_EXEC = 6,
 	OPROFILE_NAME = 7,
 	OPROFILE_EXIT = 8,
-	OPROFILE_SWITCH = 9, // Kept for context switches.
+	OPROFILE_SWITCH_OUT = 9,
 	OPROFILE_LOST = 10,
 	OPROFILE_MODULE = 11,
 	OPROFILE_BPF = 12,
 	OPROFILE_CODE_FREED = 13,
+	OPROFILE_WAKE_UP = 14,
+	OPROFILE_SWITCH_IN = 15,
+	OPROFILE_SWITCH_GAP = 16,
 };
 
 struct oprofile_record {
@@ -73,8 +80,14 @@ enum oprofile_sample_flags {
 	OPROFILE_USER_32 = 32,
 	OPROFILE_STACK_CUT = 64, // The stack goes on beyond the copy.
 	OPROFILE_IN_GUEST = 128, // In a virtual machine. The address and stacks say nothing.
+	// Of a switch out. With none of the first three, the thread sleeps.
+	OPROFILE_PREEMPTED = 256,
+	OPROFILE_AWAITS_IO = 512,
+	OPROFILE_HAS_ENDED = 1024,
+	OPROFILE_LACKS_STACK = 2048,
 };
 
+// Also a switch out, which has no counter and no period.
 // Tail: the kernel chain, the user registers, the stack copy padded to 8, and the user chain.
 struct oprofile_sample {
 	struct oprofile_record header;
@@ -84,6 +97,13 @@ struct oprofile_sample {
 	__u64 link; // The link register, where there is one.
 	__u16 kernel_frames, user_frames;
 	__u32 stack_size;
+};
+
+// A wake-up or a switch in.
+struct oprofile_thread {
+	struct oprofile_record header;
+	__u32 pid, tid, cpu;
+	__u32 unused;
 };
 
 // Tail: its name.
@@ -108,7 +128,7 @@ struct oprofile_task {
 	char name[16];
 };
 
-// Records other than samples were dropped from this time on, until this one was read.
+// Records were dropped from this time on, until this one was read. A gap is that of the switches.
 struct oprofile_lost {
 	struct oprofile_record header;
 	__u64 count;

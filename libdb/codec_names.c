@@ -91,6 +91,7 @@ void op_encode_header(struct op_buffer *out, const struct op_segment_header *hea
 	op_buffer_varint(out, recording->stack_bytes);
 	op_buffer_varint(out, header->grain);
 	op_buffer_varint(out, header->slept);
+	op_encode_boot(out, &recording->boot);
 }
 
 bool op_decode_header(struct op_cursor *in, struct op_segment_header *header)
@@ -119,6 +120,7 @@ bool op_decode_header(struct op_cursor *in, struct op_segment_header *header)
 	recording->stack_bytes = op_cursor_varint(in);
 	header->grain = op_cursor_left(in) ? op_cursor_varint(in) : 0;
 	header->slept = op_cursor_left(in) ? op_cursor_varint(in) : 0;
+	op_decode_boot(in, &recording->boot);
 	return true;
 }
 

@@ -1,6 +1,7 @@
 noinst_LIBRARIES += %D%/libdb.a
 %C%_libdb_a_SOURCES = \
 	%D%/access.c %D%/access.h \
+	%D%/boot.c %D%/boot.h \
 	%D%/causes.c %D%/causes.h \
 	%D%/chunk.c %D%/chunk.h \
 	%D%/codec.h \

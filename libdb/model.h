@@ -1,6 +1,7 @@
 // What a session holds. The numbers of every enum here are stored: see doc/session-format.md.
 #pragma once
 
+#include "libdb/boot.h"
 #include "libop/event.h"
 #include "libop/identity.h"
 #include "libutil/vector.h"
@@ -226,6 +227,7 @@ struct op_recording {
 	enum op_scope scope;
 	uint32_t separation, callers, stack_bytes;
 	uint32_t run; // Of --repeat, from 1; or 0. It is stored with each task.
+	struct op_boot boot;
 };
 
 /** Waits have segments of their own, beside those of the samples. */

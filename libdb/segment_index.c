@@ -49,7 +49,8 @@ static struct op_error *describe(struct op_segment_index *index, struct op_index
 							     .recording = header->recording });
 	OP_TRY_ALLOC(!out->header.failed && !kind.failed);
 	out->kind = op_hash_bytes(kind.data, kind.size);
-	out->is_of_system = *boot_id && header->recording.scope == OP_SCOPE_SYSTEM;
+	out->is_of_system = *boot_id && header->recording.scope == OP_SCOPE_SYSTEM &&
+			    !header->recording.boot.end;
 	OP_VECTOR_FOR_EACH(id, &header->replaces)
 		OP_TRY_ALLOC(op_id_map_put(&index->replaced, op_segment_key(id), 0));
 	return NULL;

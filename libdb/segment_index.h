@@ -15,7 +15,7 @@ struct op_indexed_segment {
 	bool is_superseded; // That, or an earlier one has its id.
 	bool is_trimmed; // --keep has dropped others of its first moments, so its span leaves those
 			 // out.
-	bool is_of_system; // Recorded live, and of the whole system.
+	bool is_of_system; // Recorded live, and of the whole system. A boot is not.
 	bool is_live, is_complete;
 	struct op_buffer header; // Encoded: there may be many thousands.
 	struct op_segment_id id;

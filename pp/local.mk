@@ -36,6 +36,9 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/gprof/target.c %D%/gprof/target.h \
 	%D%/jit/frame_state.c %D%/jit/frame_state.h \
 	%D%/jit/jit_code.c %D%/jit/jit_code.h \
+	%D%/profile/boot_lines.c %D%/profile/boot_lines.h \
+	%D%/profile/boot_places.c %D%/profile/boot_places.h \
+	%D%/profile/boot_segments.c %D%/profile/boot_segments.h \
 	%D%/profile/breaks.c %D%/profile/breaks.h \
 	%D%/profile/caveats.c %D%/profile/caveats.h \
 	%D%/profile/changes.c %D%/profile/changes.h \
@@ -69,6 +72,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/symbol_rows.c %D%/profile/symbol_rows.h \
 	%D%/profile/timeline.c %D%/profile/timeline.h \
 	%D%/profile/verdict.c %D%/profile/verdict.h \
+	%D%/profile/view_boot.c \
 	%D%/profile/view_health.c \
 	%D%/profile/view_outline.c \
 	%D%/profile/view_stacks.c \

@@ -134,6 +134,7 @@ int main(int argc, const char **argv)
 				"PERCENT"),
 		OP_VALUE_OPTION("per", 0, OPTION_PER,
 				"of two profiles: divide each by its units of work", "N1,N2"),
+		OP_FLAG_OPTION("boot", 0, &options.boot, "a boot's computing, waiting and idling"),
 		OP_FLAG_OPTION("debug-info", 'g', &view->locations, "show files and lines"),
 		OP_FLAG_OPTION("show-address", 'w', &view->addresses, "show addresses"),
 		OP_FLAG_OPTION("accumulated", 'a', &view->accumulated, "show running totals"),

@@ -7,6 +7,7 @@ static const struct op_view_ops *const views[] = {
 	[OP_VIEW_TREE] = &op_tree_view,	      [OP_VIEW_OUTLINE] = &op_outline_view,
 	[OP_VIEW_STACKS] = &op_stacks_view,   [OP_VIEW_HEALTH] = &op_health_view,
 	[OP_VIEW_WALL] = &op_wall_view,	      [OP_VIEW_TIMELINE] = &op_timeline_view,
+	[OP_VIEW_BOOT] = &op_boot_view,
 };
 
 void op_report_options_release(struct op_report_options *options)
@@ -29,6 +30,7 @@ enum feature {
 	HEALTH,
 	WALL,
 	TIMELINE,
+	BOOT,
 	NAMES,
 	XML,
 	STACKS,
@@ -52,6 +54,7 @@ static const char *const feature_names[FEATURES] = {
 	[HEALTH] = "--health",
 	[WALL] = "--wall",
 	[TIMELINE] = "--timeline",
+	[BOOT] = "--boot",
 	[NAMES] = "-i or -e",
 	[XML] = "XML",
 	[STACKS] = "folded output",
@@ -76,6 +79,7 @@ static const unsigned int conflicts[FEATURES] = {
 	[DIFFERENTIAL] =
 		BIT(DETAILS) | BIT(TREE) | BIT(OWNERS) | BIT(HEALTH) | BIT(XML) | BIT(STACKS),
 	[TIMELINE] = ~(BIT(TIMELINE) | BIT(OWNERS) | BIT(MERGE_LIB) | BIT(EXCLUDE_DEPENDENT)),
+	[BOOT] = ~BIT(BOOT),
 	[MERGE_LIB] = BIT(EXCLUDE_DEPENDENT),
 	[SECONDS] = BIT(HEALTH),
 };
@@ -132,6 +136,8 @@ static enum op_view choose_view(const struct op_report_options *options, const b
 		return OP_VIEW_WALL;
 	if (used[TIMELINE])
 		return OP_VIEW_TIMELINE;
+	if (used[BOOT])
+		return OP_VIEW_BOOT;
 	if (used[HEALTH] || used[TREE])
 		return used[HEALTH] ? OP_VIEW_HEALTH : OP_VIEW_TREE;
 	return used[SYMBOLS] || used[CALL_GRAPH] || used[DETAILS] || used[LOCATIONS] ||
@@ -178,8 +184,10 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 					 options->owners ? OP_MATCH_PROCESS :
 							   plan->ops->image_rule,
 			   .split = options->owners ? OP_SPLIT_NOTHING : plan->ops->split,
-			   .waits = options->wall ? OP_WAITS_FOR_WALL : OP_WAITS_IF_NAMED,
 			   .timeline_step = options->timeline_step,
+			   .waits = options->wall ? OP_WAITS_FOR_WALL :
+				    options->boot ? OP_WAITS_WITH_ALL :
+						    OP_WAITS_IF_NAMED,
 			   .has_separation = options->has_separation,
 			   .separation = options->separation,
 			   .merge = tests_changes ? OP_MERGE_TGID | OP_MERGE_TID | OP_MERGE_CPU : 0,
@@ -192,6 +200,7 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 				view->inclusive			     ? "--inclusive" :
 				view->arcs && options->inline_frames ? "-c with --inline" :
 								       NULL,
+		.wants_boot = plan->view == OP_VIEW_BOOT,
 		.omits_caveats = plan->view == OP_VIEW_HEALTH,
 	};
 }
@@ -221,6 +230,7 @@ struct op_error *op_plan_report(const struct op_report_options *options, bool is
 		[HEALTH] = options->health,
 		[WALL] = options->wall,
 		[TIMELINE] = options->timeline_step,
+		[BOOT] = options->boot,
 		[NAMES] = shared->included.list.count || shared->excluded.list.count,
 		[XML] = ret->writer->only_view == OP_VIEW_OUTLINE,
 		[STACKS] = ret->writer->only_view == OP_VIEW_STACKS,

@@ -13,6 +13,7 @@ struct op_report_options {
 	int symbols, tree, health, xml, no_header, inline_frames;
 	int wall;		// It needs `owners`.
 	uint64_t timeline_step; // As in struct op_query.
+	int boot;
 	enum op_owner_kind owners;
 	bool has_separation;
 	unsigned int separation;

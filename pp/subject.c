@@ -1,6 +1,7 @@
 #include "pp/subject.h"
 
 #include "libutil/file.h"
+#include "pp/profile/boot_segments.h"
 #include "pp/profile/caveats.h"
 #include "pp/profile/columns.h"
 #include "pp/profile/counter.h"
@@ -66,6 +67,8 @@ static struct op_error *load(struct op_subject *subject, const struct op_subject
 	const struct op_shared_options *options = request->options;
 	OP_TRY(op_sessions_find(&subject->sessions, options->session_dir, request->role,
 				&subject->spec, notices));
+	if (request->wants_boot)
+		OP_TRY(op_sessions_keep_boot(&subject->sessions, notices));
 	if (options->is_verbose) {
 		list_files(&subject->sessions.segments, notices);
 		list_files(&subject->sessions.originals, notices);
@@ -97,7 +100,9 @@ struct op_error *op_subject_open(struct op_subject *subject,
 								       "not-under:"));
 	// Before the stacks are filtered, since a cut one may have lost the frame that decides.
 	if (!request->omits_caveats)
-		op_give_caveats(profile, profile->query.grouping & OP_BY_CALLERS, notices);
+		op_give_caveats(profile,
+				profile->query.grouping & OP_BY_CALLERS && !request->wants_boot,
+				notices);
 
 	OP_TRY(prepare_search(subject, options, notices));
 	struct op_naming naming = request->naming;

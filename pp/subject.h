@@ -10,6 +10,7 @@ struct op_subject_request {
 	struct op_query query;	  // Its spec and root, and what the options say, are filled in.
 	struct op_naming naming;  // Its demangling is the options'.
 	const char *needs_stacks; // The option that is of no use without them; or NULL.
+	bool wants_boot;	  // Only the segments of one.
 	bool omits_caveats;
 };
 

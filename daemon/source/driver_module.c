@@ -48,6 +48,16 @@ struct op_error *op_driver_set(const char *name, uint64_t value)
 			      driver_path(name).text);
 }
 
+struct op_error *op_driver_open_buffer(int *ret)
+{
+	*ret = open(driver_path("buffer").text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (*ret >= 0)
+		return NULL;
+	return op_error_advise(op_error_errno("cannot open " OP_DRIVER_DIR "/buffer"),
+			       "It takes one reader, who must be root; " OP_DRIVER_DIR
+			       "/reader has the pid of any other.");
+}
+
 int op_driver_open_cookie(uint64_t cookie)
 {
 	OP_AUTO_FD int fd = cookie ? open(driver_path("cookie").text, O_RDONLY | O_CLOEXEC) : -1;
@@ -73,7 +83,10 @@ static struct op_error *run_modprobe(void)
 	// sbin is often not in the PATH.
 	char *program = access("/sbin/modprobe", X_OK) ? "modprobe" : "/sbin/modprobe";
 	OP_SCOPED(op_buffer) complaint = { 0 };
-	OP_AUTO(op_error) *err = op_run_child((char *const[]){ program, MODULE, NULL }, &complaint);
+	// modprobe passes on what the kernel's command line has for the module, long after the
+	// boot.
+	OP_AUTO(op_error) *err =
+		op_run_child((char *const[]){ program, MODULE, "boot=0", NULL }, &complaint);
 	if (is_loaded())
 		return NULL;
 	const char *why = err ? err->cause : op_buffer_text(&complaint);
@@ -126,6 +139,20 @@ struct op_error *op_driver_load(void)
 		return op_error_advise(op_error_errno("cannot mount oprofilefs on " OP_DRIVER_DIR),
 				       "Check that /dev can be written. " OR_USE_PERF);
 	return check_version();
+}
+
+bool op_driver_holds_boot(void)
+{
+	char was_asked[4];
+	uint64_t holds = 0, reader = 0;
+	if (!op_read_line(OP_DRIVER_PARAMETERS "/boot", was_asked, sizeof(was_asked)) ||
+	    *was_asked != 'Y')
+		return false;
+	// Whoever opens a source next is told why the driver is of no use.
+	OP_AUTO(op_error) *err = op_driver_load();
+	err = err ? err : op_driver_get("boot", &holds);
+	err = err ? err : op_driver_get("reader", &reader);
+	return !err && holds && !reader;
 }
 
 struct op_error *op_driver_unload(void)

@@ -15,6 +15,7 @@ _Static_assert(OPROFILE_MOST_STACK_BYTES == OP_MOST_STACK_BYTES, "the settings h
 
 // How long the recorder may be kept off its CPU, even if each sample has a full stack copy.
 #define WANTED_SECONDS 0.05
+#define SWITCH_STACK_RATE 4000 // Of two threads that take turns as fast as they can.
 #define LEAST_BUFFER (256 * OP_KIB)
 #define MOST_BUFFER (32 * OP_MIB)
 
@@ -80,15 +81,33 @@ static struct op_error *adopt_counter(size_t counter, struct op_events *events)
 
 static struct op_error *adopt_run(struct op_recording *recording, struct op_driver_setup *setup)
 {
-	uint64_t depth, stack_bytes;
+	uint64_t depth, stack_bytes, off_cpu;
+	OP_TRY(op_driver_get("off_cpu", &off_cpu));
 	OP_TRY(op_driver_get("backtrace_depth", &depth));
 	OP_TRY(op_driver_get("stack_bytes", &stack_bytes));
 	recording->callers = depth;
 	recording->stack_bytes = depth ? stack_bytes : 0;
+	setup->stack_bytes = depth || off_cpu ? stack_bytes : 0;
+	setup->off_cpu = off_cpu;
 	for (size_t counter = 0; counter < OPROFILE_COUNTERS; counter++) {
 		setup->event_of_counter[counter] = recording->events.count;
 		OP_TRY(adopt_counter(counter, &recording->events));
 	}
+	return NULL;
+}
+
+// That run has settings of its own, which the files do not show.
+struct op_error *op_driver_describe_boot(struct op_recording *recording)
+{
+	uint64_t values[COUNTER_FILES] = { [TYPE] = PERF_TYPE_SOFTWARE, [KERNEL] = 1, [USER] = 1 };
+	char period[32];
+	errno = EBADMSG;
+	if (!op_read_line(OP_DRIVER_PARAMETERS "/boot_period", period, sizeof(period)) ||
+	    !op_parse_u64(period, 10, &values[COUNT]))
+		return op_error_errno("cannot read " OP_DRIVER_PARAMETERS "/boot_period");
+	recording->events = (struct op_events){ { event_of_files(values) }, 1 };
+	recording->callers = OP_ALL_CALLERS;
+	recording->stack_bytes = OPROFILE_DEFAULT_STACK_BYTES;
 	return NULL;
 }
 
@@ -162,7 +181,10 @@ struct op_error *op_driver_plan(const struct op_settings *settings, struct op_re
 			"End that process, or use perf_event, with: opcontrol --source=perf");
 	*ret = (struct op_driver_setup){ settings->buffer_size, settings->buffer_watershed,
 					 settings->cpu_buffer_size,
-					 .adopts_run = is_enabled && !reader };
+					 .adopts_run = is_enabled && !reader,
+					 .off_cpu = settings->off_cpu };
+	if (settings->callers || settings->off_cpu)
+		ret->stack_bytes = op_settings_stack_bytes(settings);
 	memset(ret->event_of_counter, OP_MAX_EVENTS, sizeof(ret->event_of_counter));
 	OP_TRY(ret->adopts_run ? adopt_run(recording, ret) :
 				 plan_events(settings, recording, notices, ret));
@@ -193,13 +215,15 @@ static struct op_error *set_counter(size_t counter, const struct op_event *event
 	return NULL;
 }
 
-static uint64_t default_cpu_buffer_size(const struct op_recording *recording)
+static uint64_t default_cpu_buffer_size(const struct op_driver_setup *setup,
+					const struct op_recording *recording)
 {
-	double needed = op_events_rate(&recording->events, recording->host.cpu_khz) *
-			WANTED_SECONDS * (recording->stack_bytes + OPROFILE_STACK_SAMPLE_BYTES);
+	double rate = op_events_rate(&recording->events, recording->host.cpu_khz) +
+		      (setup->off_cpu ? SWITCH_STACK_RATE : 0);
+	double needed = rate * WANTED_SECONDS * (setup->stack_bytes + OPROFILE_STACK_SAMPLE_BYTES);
 	uint64_t bytes = (uint64_t)OP_MIN(OP_MAX(needed, LEAST_BUFFER), MOST_BUFFER);
 	return bytes /
-	       (recording->callers ? OPROFILE_STACK_SAMPLE_BYTES : OPROFILE_FLAT_SAMPLE_BYTES);
+	       (setup->stack_bytes ? OPROFILE_STACK_SAMPLE_BYTES : OPROFILE_FLAT_SAMPLE_BYTES);
 }
 
 static struct op_error *set_buffers(const struct op_driver_setup *setup,
@@ -221,7 +245,7 @@ static struct op_error *set_buffers(const struct op_driver_setup *setup,
 	return op_error_advise(
 		op_driver_set("cpu_buffer_size", setup->cpu_buffer_size ?
 							 setup->cpu_buffer_size :
-							 default_cpu_buffer_size(recording)),
+							 default_cpu_buffer_size(setup, recording)),
 		"Give --cpu-buffer-size from 16 to 2097152 samples, or 0 for the "
 		"default.");
 }
@@ -235,8 +259,9 @@ static struct op_error *write_setup(const struct op_driver_setup *setup,
 					   &setup->encodings[counter]) :
 			       op_driver_set(counter_path(counter, ENABLED).text, 0));
 	OP_TRY(op_driver_set("backtrace_depth", recording->callers));
-	if (recording->callers)
-		OP_TRY(op_driver_set("stack_bytes", recording->stack_bytes));
+	OP_TRY(op_driver_set("off_cpu", setup->off_cpu));
+	if (setup->stack_bytes)
+		OP_TRY(op_driver_set("stack_bytes", setup->stack_bytes));
 	return set_buffers(setup, recording);
 }
 

@@ -1,6 +1,5 @@
 #include "daemon/source/driver_source.h"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include "daemon/source/driver_module.h"
@@ -8,6 +7,7 @@
 #include "daemon/source/driver_stream.h"
 #include "daemon/source/live_files.h"
 #include "daemon/source/live_modules.h"
+#include "daemon/source/live_waits.h"
 
 // Small enough that the unwinder finds the stacks still in the CPU's cache.
 #define READ_SIZE (256 * OP_KIB)
@@ -17,6 +17,7 @@ struct driver_source {
 	struct op_driver_setup setup;
 	struct op_live_kernel kernel;
 	struct op_driver_stream stream;
+	struct op_live_waits waits;
 	struct op_buffer bytes;
 };
 
@@ -30,6 +31,7 @@ static void driver_close(struct op_source *base)
 	struct driver_source *source = driver_source_of(base);
 	op_close(&base->fd);
 	op_driver_stream_release(&source->stream);
+	op_live_waits_release(&source->waits);
 	op_live_kernel_release(&source->kernel);
 	op_buffer_release(&source->bytes);
 	free(source);
@@ -49,10 +51,17 @@ static struct op_error *driver_open(const struct op_settings *settings,
 	};
 	OP_AUTO(op_source) *base = &source->base;
 	OP_TRY(op_driver_plan(settings, &base->recording, notices, &source->setup));
+	base->gives_switches = source->setup.off_cpu;
 	if (source->setup.adopts_run)
 		op_notify(notices, "the driver is already sampling: collecting that run from its "
 				   "start, with its own events and depth");
-	OP_TRY(op_live_kernel_open(&source->kernel, settings, &base->recording, notices));
+	// Waits are in the kernel, even if no sample is.
+	struct op_recording widest = base->recording;
+	if (base->gives_switches)
+		widest.events = op_events_of_waits(0);
+	OP_TRY(op_live_kernel_open(&source->kernel, settings, &widest, notices));
+	if (base->gives_switches)
+		op_live_waits_init(&source->waits, &source->kernel, source->setup.stack_bytes);
 	source->stream.kernel = &source->kernel;
 	source->stream.event_of_counter = source->setup.event_of_counter;
 	source->stream.event_count = base->recording.events.count;
@@ -82,11 +91,7 @@ static struct op_error *driver_start(struct op_source *base, struct op_sink *sin
 {
 	struct driver_source *source = driver_source_of(base);
 	OP_TRY(op_give_kernel(&source->kernel, sink));
-	base->fd = open(OP_DRIVER_DIR "/buffer", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (base->fd < 0)
-		return op_error_advise(op_error_errno("cannot open " OP_DRIVER_DIR "/buffer"),
-				       "It takes one reader, who must be root; " OP_DRIVER_DIR
-				       "/reader has the pid of any other.");
+	OP_TRY(op_driver_open_buffer(&base->fd));
 	OP_TRY(op_driver_begin(&source->setup, &base->recording));
 	return driver_drain(base, sink);
 }
@@ -108,14 +113,24 @@ static void driver_hurry(struct op_source *base OP_UNUSED)
 	op_error_free(op_driver_set("dump", 1));
 }
 
+static struct op_error *driver_describe_wait(struct op_source *base, uint32_t pid, uint32_t tid,
+					     struct op_sink *sink)
+{
+	struct driver_source *source = driver_source_of(base);
+	struct op_record record;
+	return op_live_find_wait(&source->waits, pid, tid, &record) ?
+		       op_task_watch_pass(&source->stream.tasks, &record, sink) :
+		       NULL;
+}
+
 static bool driver_is_exhausted(struct op_source *base OP_UNUSED)
 {
 	return false;
 }
 
 // There is no cookie if the driver's table was full, or for what was read from /proc after a loss.
-static enum op_image_fault driver_open_file(const struct op_mapping *mapping,
-					    struct op_mapper mapper, struct op_opened_file *ret)
+enum op_image_fault op_driver_open_file(const struct op_mapping *mapping, struct op_mapper mapper,
+					struct op_opened_file *ret)
 {
 	return op_live_take_file(op_driver_open_cookie(mapping->cookie), mapping, ret) ?
 		       op_live_open_file(mapping, mapper, ret) :
@@ -130,9 +145,10 @@ const struct op_source_ops op_driver_source_ops = {
 	.stop = driver_stop,
 	.settle = driver_settle,
 	.hurry = driver_hurry,
+	.describe_wait = driver_describe_wait,
 	.is_exhausted = driver_is_exhausted,
 	.close = driver_close,
-	.open_file = driver_open_file,
+	.open_file = op_driver_open_file,
 	.open_path = op_live_open_path,
 	.may_open = op_reader_may_open,
 	.read_symbols = op_live_read_symbols,

@@ -49,6 +49,25 @@ static void read_user_state(struct op_cursor *in, const struct oprofile_sample *
 	user->frame_chain = read_chain(in, fixed->user_frames);
 }
 
+// What a sample and a switch out have in common. `in` is at the tail.
+static struct op_record read_stacks(struct op_cursor *in, const struct oprofile_sample *fixed)
+{
+	struct op_record record = { .time = fixed->header.time,
+				    .pid = fixed->pid,
+				    .tid = fixed->tid };
+	struct op_sample *sample = &record.sample;
+	sample->cpu = fixed->cpu;
+	sample->address = fixed->flags & OPROFILE_IN_GUEST ? 0 : fixed->address;
+	sample->in_kernel = fixed->flags & OPROFILE_IN_KERNEL;
+	sample->kernel_chain = read_chain(in, fixed->kernel_frames);
+	sample->kernel_chain_is_cut = fixed->flags & OPROFILE_KERNEL_CHAIN_CUT;
+	sample->kernel_link = fixed->link;
+	sample->has_user_state = fixed->flags & (OPROFILE_USER_64 | OPROFILE_USER_32);
+	if (sample->has_user_state)
+		read_user_state(in, fixed, &sample->user);
+	return record;
+}
+
 static struct op_error *take_sample(struct op_driver_stream *stream, struct op_cursor *in,
 				    struct op_sink *sink)
 {
@@ -57,29 +76,58 @@ static struct op_error *take_sample(struct op_driver_stream *stream, struct op_c
 	if (fixed.counter >= OPROFILE_COUNTERS ||
 	    stream->event_of_counter[fixed.counter] >= stream->event_count)
 		return malformed(&fixed.header);
-	struct op_record record = { .type = OP_RECORD_SAMPLE,
-				    .time = fixed.header.time,
-				    .pid = fixed.pid,
-				    .tid = fixed.tid };
+	struct op_record record = read_stacks(in, &fixed);
 	struct op_sample *sample = &record.sample;
+	record.type = OP_RECORD_SAMPLE;
 	sample->event = stream->event_of_counter[fixed.counter];
-	sample->cpu = fixed.cpu;
 	sample->weight = fixed.period;
-	sample->address = fixed.flags & OPROFILE_IN_GUEST ? 0 : fixed.address;
-	sample->in_kernel = fixed.flags & OPROFILE_IN_KERNEL;
 	sample->interrupt = fixed.flags & OPROFILE_IN_HARDIRQ ? OP_HARDIRQ :
 			    fixed.flags & OPROFILE_IN_SOFTIRQ ? OP_SOFTIRQ :
 								OP_NO_INTERRUPT;
-	sample->kernel_chain = read_chain(in, fixed.kernel_frames);
-	sample->kernel_chain_is_cut = fixed.flags & OPROFILE_KERNEL_CHAIN_CUT;
-	sample->kernel_link = fixed.link;
-	sample->has_user_state = fixed.flags & (OPROFILE_USER_64 | OPROFILE_USER_32);
-	if (sample->has_user_state)
-		read_user_state(in, &fixed, &sample->user);
 	if (in->overrun)
 		return NULL;
 	op_examine_kernel_stack(&stream->kernel->layout, sample);
 	return op_task_watch_pass(&stream->tasks, &record, sink);
+}
+
+static struct op_error *take_switch_out(struct op_driver_stream *stream, struct op_cursor *in,
+					struct op_sink *sink)
+{
+	struct oprofile_sample fixed;
+	op_cursor_copy(in, &fixed, sizeof(fixed));
+	struct op_record record = read_stacks(in, &fixed);
+	record.type = OP_RECORD_SWITCH_OUT;
+	record.sample.lacks_stack = fixed.flags & OPROFILE_LACKS_STACK;
+	record.sample.state = fixed.flags & OPROFILE_PREEMPTED ? OP_RUNNABLE :
+			      fixed.flags & OPROFILE_AWAITS_IO ? OP_IO_WAIT :
+								 OP_SLEEPING;
+	if (in->overrun)
+		return NULL;
+	op_examine_switch(&stream->kernel->layout, &record.sample);
+	return op_task_watch_pass(&stream->tasks, &record, sink);
+}
+
+static struct op_error *take_thread(struct op_cursor *in, enum op_record_type type,
+				    struct op_sink *sink)
+{
+	struct oprofile_thread fixed;
+	op_cursor_copy(in, &fixed, sizeof(fixed));
+	struct op_record record = { .type = type,
+				    .time = fixed.header.time,
+				    .pid = fixed.pid,
+				    .tid = fixed.tid,
+				    .sample.cpu = fixed.cpu };
+	return in->overrun ? NULL : sink->take(sink, &record);
+}
+
+static struct op_error *take_gap(struct op_cursor *in, struct op_sink *sink)
+{
+	struct oprofile_lost fixed;
+	op_cursor_copy(in, &fixed, sizeof(fixed));
+	struct op_record record = { .type = OP_RECORD_TALLY,
+				    .time = fixed.header.time,
+				    .tally = { OP_SWITCH_RECORDS_LOST, fixed.count } };
+	return in->overrun ? NULL : sink->take(sink, &record);
 }
 
 static struct op_error *take_mapping(struct op_driver_stream *stream, struct op_cursor *in,
@@ -267,6 +315,14 @@ static struct op_error *take_record(struct op_driver_stream *stream, uint32_t ty
 		return take_progress(stream, in, sink);
 	case OPROFILE_SAMPLE:
 		return take_sample(stream, in, sink);
+	case OPROFILE_SWITCH_OUT:
+		return take_switch_out(stream, in, sink);
+	case OPROFILE_WAKE_UP:
+		return take_thread(in, OP_RECORD_WAKE_UP, sink);
+	case OPROFILE_SWITCH_IN:
+		return take_thread(in, OP_RECORD_SWITCH_IN, sink);
+	case OPROFILE_SWITCH_GAP:
+		return take_gap(in, sink);
 	case OPROFILE_MAPPING:
 		return take_mapping(stream, in, sink);
 	case OPROFILE_FORK:
@@ -289,24 +345,31 @@ static struct op_error *take_record(struct op_driver_stream *stream, uint32_t ty
 	}
 }
 
-struct op_error *op_driver_stream_feed(struct op_driver_stream *stream, struct op_buffer *bytes,
+struct op_error *op_driver_stream_play(struct op_driver_stream *stream, struct op_cursor *in,
 				       struct op_sink *sink)
 {
-	struct op_cursor in = op_buffer_cursor(bytes);
 	struct oprofile_record header;
-	while (op_cursor_left(&in) >= sizeof(header)) {
-		struct op_cursor record = { .data = in.data + in.pos, .size = sizeof(header) };
+	while (op_cursor_left(in) >= sizeof(header)) {
+		struct op_cursor record = { .data = in->data + in->pos, .size = sizeof(header) };
 		op_cursor_copy(&record, &header, sizeof(header));
 		if (header.size < sizeof(header) || header.size > RECORD_LIMIT)
 			return malformed(&header);
-		if (header.size > op_cursor_left(&in))
+		if (header.size > op_cursor_left(in))
 			break;
-		record = (struct op_cursor){ .data = op_cursor_take(&in, header.size),
+		record = (struct op_cursor){ .data = op_cursor_take(in, header.size),
 					     .size = header.size };
 		OP_TRY(take_record(stream, header.type, &record, sink));
 		if (record.overrun)
 			return malformed(&header);
 	}
+	return NULL;
+}
+
+struct op_error *op_driver_stream_feed(struct op_driver_stream *stream, struct op_buffer *bytes,
+				       struct op_sink *sink)
+{
+	struct op_cursor in = op_buffer_cursor(bytes);
+	OP_TRY(op_driver_stream_play(stream, &in, sink));
 	bytes->size -= in.pos;
 	if (in.pos)
 		memmove(bytes->data, bytes->data + in.pos, bytes->size);

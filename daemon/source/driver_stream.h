@@ -18,6 +18,9 @@ struct op_driver_stream {
 };
 
 void op_driver_stream_release(struct op_driver_stream *stream);
+/** Pass on the whole records that are left at the cursor. */
+struct op_error *op_driver_stream_play(struct op_driver_stream *stream, struct op_cursor *in,
+				       struct op_sink *sink);
 /** Pass on the whole records in `bytes`, and leave there the start of any other. */
 struct op_error *op_driver_stream_feed(struct op_driver_stream *stream, struct op_buffer *bytes,
 				       struct op_sink *sink);

@@ -20,6 +20,9 @@ static struct op_error *hear(struct op_sink *sink, const struct op_record *recor
 	if (record->type == OP_RECORD_SAMPLE)
 		op_buffer_printf(heard, "sample %" PRIx64 " %zu;", record->sample.address,
 				 record->sample.kernel_chain.count);
+	else if (record->type == OP_RECORD_SWITCH_OUT)
+		op_buffer_printf(heard, "switch %d %zu;", record->sample.state,
+				 record->sample.kernel_chain.count);
 	else if (record->type == OP_RECORD_MAPPING)
 		op_buffer_printf(heard, "mapping %s %" PRIu64 " %s;", record->mapping.path,
 				 record->mapping.cookie,
@@ -79,7 +82,9 @@ static void make_stream(struct op_buffer *out)
 	ADD(out, struct named_mapping, OPROFILE_MAPPING, { .pid = PID, .cookie = 7 },
 	    "/bin/a (deleted)");
 	ADD(out, struct oprofile_progress, OPROFILE_PROGRESS, .lost_samples = 2);
-	ADD(out, struct oprofile_task, OPROFILE_SWITCH, .pid = PID);
+	ADD(out, struct kernel_sample, OPROFILE_SWITCH_OUT,
+	    .fixed = { .pid = PID, .flags = OPROFILE_AWAITS_IO, .kernel_frames = 2 });
+	ADD(out, struct oprofile_lost, OPROFILE_SWITCH_GAP, .count = 4);
 	ADD(out, struct named_mapping, 1000, .name = "from the future");
 	ADD(out, struct small_module, OPROFILE_MODULE,
 	    { .text_start = 0x1000, .text_size = 0x100, .symbol_count = 1, .name = "m" },
@@ -106,7 +111,8 @@ static void any_pieces_give_the_same_records_and_unknown_ones_are_skipped(void *
 			assert_ok(feed(&reader, stream.data + at, size));
 		}
 		assert_string_equal(op_buffer_text(&reader.heard),
-				    "mapping /bin/a 7 ;tally 0 2;mapping /m 0 10 t hot\n18 -\n.\n;"
+				    "mapping /bin/a 7 ;tally 0 2;switch 2 2;tally 10 4;"
+				    "mapping /m 0 10 t hot\n18 -\n.\n;"
 				    "sample abc 2;tally 0 3;");
 		assert_int_equal(reader.stream.passes, 2);
 		assert_int_equal(reader.pending.size, 0);

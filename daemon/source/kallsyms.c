@@ -129,6 +129,15 @@ static void note_function(struct op_address_range *range, const char *wanted, ui
 		range->start = address;
 }
 
+static void note_device_paths(struct op_kernel_layout *layout, uint64_t address, const char *name)
+{
+	struct op_address_range *next = layout->device_paths + layout->device_path_count;
+	if (layout->device_path_count && !next[-1].end && address > next[-1].start)
+		next[-1].end = address;
+	if (layout->device_path_count < OP_MOST_DEVICE_PATHS && op_device_path_of(name))
+		layout->device_paths[layout->device_path_count++].start = address;
+}
+
 // The kernel's own symbols come first, in the order of their addresses.
 static void note_kernel_symbol(struct survey *survey, uint64_t address, const char *name)
 {
@@ -143,6 +152,7 @@ static void note_kernel_symbol(struct survey *survey, uint64_t address, const ch
 	note_function(&layout->scheduler[1], "schedule", address, name);
 	note_function(&layout->io_waits[0], "io_schedule", address, name);
 	note_function(&layout->io_waits[1], "io_schedule_timeout", address, name);
+	note_device_paths(layout, address, name);
 }
 
 uint64_t op_kallsyms_find(struct op_kallsyms list, const char *name)

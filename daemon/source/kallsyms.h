@@ -29,6 +29,7 @@ enum op_landmark_kind {
 };
 
 #define OP_MOST_LANDMARKS 48
+#define OP_MOST_DEVICE_PATHS 24
 
 struct op_landmark {
 	struct op_address_range range;
@@ -42,6 +43,8 @@ struct op_kernel_layout {
 	size_t landmark_count;
 	struct op_address_range scheduler[2]; // __schedule() and schedule().
 	struct op_address_range io_waits[2];  // io_schedule() and io_schedule_timeout().
+	struct op_address_range device_paths[OP_MOST_DEVICE_PATHS]; // See op_device_path_of().
+	size_t device_path_count;
 };
 
 struct op_bpf_function {

@@ -274,14 +274,23 @@ static void write_table(const struct op_report *report, FILE *out)
 	}
 }
 
-static void write_health(const struct op_report *report, FILE *out)
+static void write_finding_share(const struct op_report *report, struct op_share share, FILE *out)
+{
+	if (report->view == OP_VIEW_BOOT) {
+		fprintf(out, "%7.3f s %5.1f%%  ", op_seconds(share.count), share.percent);
+		return;
+	}
+	pad(out, fprintf(out, "%" PRIu64, share.count), NUMBER_WIDTH);
+	put_cell(out, op_format_percent(share.percent).text, NUMBER_WIDTH);
+}
+
+static void write_findings(const struct op_report *report, FILE *out)
 {
 	OP_VECTOR_FOR_EACH(finding, &report->findings) {
 		int indent = 2 * (int)finding->depth;
 		if (finding->has_count) {
 			fputs(finding->depth ? "" : "\n", out);
-			pad(out, fprintf(out, "%" PRIu64, finding->share.count), NUMBER_WIDTH);
-			put_cell(out, op_format_percent(finding->share.percent).text, NUMBER_WIDTH);
+			write_finding_share(report, finding->share, out);
 		}
 		fprintf(out, "%*s", indent, "");
 		put(out, finding->what);
@@ -295,7 +304,7 @@ static void write_health(const struct op_report *report, FILE *out)
 
 static void write_text(const struct op_report *report, FILE *out)
 {
-	if (report->has_header)
+	if (report->has_header && report->view != OP_VIEW_BOOT)
 		op_write_header(report->profile, "", out);
 	if (report->has_header && report->baseline)
 		op_write_changes(report, out);
@@ -305,10 +314,10 @@ static void write_text(const struct op_report *report, FILE *out)
 		write_summary(report, out);
 	else if (report->view == OP_VIEW_TIMELINE)
 		op_write_timeline(report, out);
-	else if (report->view == OP_VIEW_HEALTH)
-		write_health(report, out);
 	else if (report->view == OP_VIEW_WALL)
 		op_write_wall(report, out);
+	else if (report->view == OP_VIEW_HEALTH || report->view == OP_VIEW_BOOT)
+		write_findings(report, out);
 	else
 		write_table(report, out);
 }

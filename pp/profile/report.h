@@ -15,6 +15,7 @@ enum op_view {
 	OP_VIEW_TIMELINE,
 	OP_VIEW_HEALTH,
 	OP_VIEW_WALL, // A row has a cell for each enum op_state.
+	OP_VIEW_BOOT, // Its findings count nanoseconds.
 };
 
 struct op_share {

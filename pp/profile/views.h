@@ -47,6 +47,7 @@ struct op_view_ops {
 extern const struct op_view_ops op_summary_view, op_symbols_view, op_tree_view, op_outline_view,
 	op_stacks_view, op_health_view;
 extern const struct op_view_ops op_timeline_view;
+extern const struct op_view_ops op_boot_view;
 
 extern const struct op_view_ops op_wall_view;
 

@@ -46,6 +46,18 @@ health_count() {
 	awk -v words="$1" '$0 ~ "^[0-9]+ +[0-9.]+%? +" words "$" { print $1; found = 1 } END { if (!found) print 0 }' out
 }
 
+# boot_row PHASE USE [OWNER [FUNCTION]]: the seconds of that row of `opreport --boot`, in the file out.
+boot_row() {
+	awk -v wanted="$(IFS=/ && echo "$*")" '
+		$2 == "s" && match($0, /%  +/) {
+			depth = (RLENGTH - 3) / 2
+			name = substr($0, RSTART + RLENGTH)
+			sub(/, from .*/, "", name)
+			paths[depth] = (depth ? paths[depth - 1] "/" : "") name
+			if (paths[depth] == wanted) print $1
+		}' out
+}
+
 # spin MODULE HOW [MILLISECONDS]: has one of the modules made from hot.h burn time.
 spin() {
 	echo "${3:-600}" >"/sys/module/$1/parameters/$2"
@@ -65,7 +77,7 @@ has_counters() {
 after_each_test() {
 	local module
 	OPROFILE_CONFIG_DIR=$work/config opcontrol --shutdown 2>/dev/null
-	for module in hpet_nmi hot_first hot_other; do rmmod "$module" 2>/dev/null; done
+	for module in hpet_nmi hot_first hot_other slow_device; do rmmod "$module" 2>/dev/null; done
 	OPROFILE_CONFIG_DIR=$work/config opcontrol --deinit 2>/dev/null || echo "the driver could not be unloaded"
 	# Emulation makes some handlers slow, which the kernel remarks on in other words.
 	if dmesg -c | grep -E -A40 'WARNING:|BUG:|Oops|Call [Tt]race|unknown reason|kmemleak: .* new' || [ -e $FS ]; then

@@ -7,6 +7,8 @@
 . "$top/tests/guest/packages.sh"
 # shellcheck source=tests/guest/lockdep_kernel.sh
 . "$top/tests/guest/lockdep_kernel.sh"
+# shellcheck source=tests/guest/real_boot.sh
+. "$top/tests/guest/real_boot.sh"
 
 # configure_in DIR OPTION...: only if DIR has not been configured.
 configure_in() {
@@ -38,7 +40,7 @@ build_programs() {
 	local from=$top/tests/programs to=$2 name
 	local cc=("$(triplet_of "$1")-gcc" -O2 -g -fomit-frame-pointer -pthread)
 	"${cc[@]}" "$top/examples/demo.c" -o "$to/demo"
-	for name in shapes faults may_sample run_bpf poke; do "${cc[@]}" "$from/$name.c" -o "$to/$name"; done
+	for name in shapes faults may_sample run_bpf poke planted waits; do "${cc[@]}" "$from/$name.c" -o "$to/$name"; done
 	"${cc[@]}" -fno-omit-frame-pointer "$from/shapes.c" -o "$to/shapes-fp"
 	for name in first other; do "${cc[@]}" -shared -fPIC -DNAME="in_$name" "$from/plugin.c" -o "$to/$name.so"; done
 	[ "$1" != amd64 ] || "${cc[@]}" -m32 -static "$top/examples/demo.c" -o "$to/demo-32"
@@ -139,7 +141,7 @@ prepare_guest() {
 
 # boot_guest GUEST SECONDS COMMAND...: prints its console. The words may hold no spaces or quotes.
 boot_guest() {
-	local dir=$guests/$1 machine console options="quiet panic=-1 oops=panic"
+	local dir=$guests/$1 initrd=$guests/$1/initramfs.cpio machine console options="quiet panic=-1 oops=panic"
 	if [ "${1%-*}" = amd64 ]; then
 		machine=(qemu-system-x86_64 -global hpet.msi=on) console=ttyS0
 	else
@@ -147,8 +149,16 @@ boot_guest() {
 		# Debian's kernels are built without it, and ignore this.
 		options+=" irqchip.gicv3_pseudo_nmi=1"
 	fi
+	# A disk that gives ten reads a second.
+	[[ $3 != */boot.test && $3 != */waiting.test ]] ||
+		machine+=(-drive "file=null-co://,format=raw,if=none,id=slow,file.read-zeroes=on,throttling.iops-total=10" -device "nvme,drive=slow,serial=slow")
+	if [[ $3 = */boot.test ]]; then
+		initrd=$dir/initrd.img
+		machine+=(-drive "file=$dir/root.img,format=raw,if=virtio,snapshot=on")
+		options+=" root=/dev/vda rw init=/init oprofile.boot initcall_debug log_buf_len=4M"
+	fi
 	timeout --foreground "$2" "${machine[@]}" -accel "tcg,thread=${GUEST_THREADS:-multi}" -smp 2 -m 1024 -nodefaults -nic none -display none -no-reboot \
-		-serial stdio -kernel "$dir/vmlinuz" -initrd "$dir/initramfs.cpio" -d cpu_reset -D "$dir/resets.log" \
+		-serial stdio -kernel "$dir/vmlinuz" -initrd "$initrd" -d cpu_reset -D "$dir/resets.log" \
 		-append "console=$console $options -- ${*:3}" </dev/null | sed -u 's/\r//g' ||
 		echo "# QEMU ended with status $?; 124 means that it had not finished in $2 seconds"
 	# The guest prints nothing of this, and QEMU's status is 0.
