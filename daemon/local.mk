@@ -95,6 +95,7 @@ bin_oprofiled_LDADD = $(daemon_libs)
 
 unit_tests += \
 	%D%/jit/formats_test \
+	%D%/off_cpu/off_cpu_test \
 	%D%/process/process_table_test \
 	%D%/source/boot_test \
 	%D%/source/driver_stream_test \
@@ -103,6 +104,7 @@ unit_tests += \
 	%D%/unwind/epilogue_test \
 	%D%/unwind/unwinder_test
 %C%_jit_formats_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
+%C%_off_cpu_off_cpu_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_process_process_table_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_source_boot_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_source_driver_stream_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
