@@ -30,8 +30,9 @@ static const struct op_cause tally_causes[OP_TALLIES] = {
 	[OP_UNWATCHED_CPUS] = { "CPUs came online during the run and were not sampled",
 				"Start the profiler again." },
 	[OP_SWITCH_RECORDS_LOST] = { "records of context switches were lost",
-				     "The waits of those moments are missing. Raise `ulimit -l` "
-				     "(with the driver, --cpu-buffer-size)." },
+				     "No thread's time counts for those moments. Give the recorder "
+				     "more CPU time, or raise `ulimit -l` (with the driver, "
+				     "--cpu-buffer-size)." },
 	[OP_WEIGHTED_WAITING] = { "microseconds of waiting came with no stack, and were given that "
 				  "of a like wait of the same thread",
 				  NULL },
@@ -82,8 +83,9 @@ static const struct op_cause cut_causes[] = {
 	[OP_CUT_OTHER_STACK] = { "their callers are on another stack, as under sigaltstack or cgo",
 				 "Build with -fno-omit-frame-pointer." },
 	[OP_CUT_NOT_TAKEN] = { "no stack was taken of the wait, nor of one like it",
-			       "This is usual for rare waits among very frequent "
-			       "ones, and for short ones without the right to kernel samples." },
+			       "This is usual for rare waits among very frequent ones, for short "
+			       "ones without the right to kernel samples, and for threads found "
+			       "waiting whose memory we may not read." },
 	[OP_CUT_FEW_REGISTERS] = { "the thread was found waiting, and the kernel shows too few of "
 				   "its registers then",
 				   "Start to record before the wait begins, as root." },

@@ -135,6 +135,11 @@ struct op_error *op_settings_set(struct op_settings *settings, enum op_setting w
 	case OP_SET_SESSION_DIR:
 		return set_path("the session directory", value, &settings->session_dir);
 	case OP_SET_EVENT:
+		if (strcasestr(value, OP_OFF_CPU_NAME))
+			return op_error_advise(op_error_new(EINVAL, OP_OFF_CPU_NAME
+							    " is timed, not sampled, so it is not "
+							    "among the events to choose"),
+					       "Give --off-cpu in its place.");
 		return op_event_specs_add(&settings->events, value);
 	case OP_SET_SEPARATE:
 		return op_parse_separation(value, &settings->separation);

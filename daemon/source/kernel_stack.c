@@ -97,10 +97,11 @@ void op_examine_switch(const struct op_kernel_layout *layout, struct op_sample *
 	size_t own = 0;
 	for (size_t i = 0; i + 1 < chain->count; i++) {
 		uint64_t address = op_chain_at(chain, i) - (i > 0);
-		if (is_in_either(layout->scheduler, address))
-			own = i + 1;
-		else if (sample->state == OP_SLEEPING && is_in_either(layout->io_waits, address))
+		bool is_for_io = is_in_either(layout->io_waits, address);
+		if (is_for_io && sample->state == OP_SLEEPING)
 			sample->state = OP_IO_WAIT;
+		if (is_for_io || is_in_either(layout->scheduler, address))
+			own = i + 1;
 	}
 	sample->kernel_link = 0;
 	sample->kernel_chain_is_cut |= is_broken(layout, sample);

@@ -115,7 +115,11 @@ static void list_contents(const struct op_profile *profile, struct op_buffer *ou
 {
 	op_buffer_printf(out, " Events:");
 	OP_VECTOR_FOR_EACH(each, &profile->events)
-		op_buffer_printf(out, " %s:%" PRIu64, each->event.name, each->event.count);
+		if (each->event.kind != OP_EVENT_ON_CPU)
+			op_buffer_printf(out, " %s:%" PRIu64, each->event.name, each->event.count);
+	if (profile->circumstances.unread_segments &&
+	    !op_recording_is_of_waits(&profile->circumstances.newest))
+		op_buffer_printf(out, " " OP_OFF_CPU_NAME);
 	op_buffer_printf(out, ". Images:");
 	size_t listed = 0;
 	OP_VECTOR_FOR_EACH(build, &profile->builds) {

@@ -83,8 +83,8 @@ char *op_describe_weighting(const struct op_profile *profile)
 			op_format("Above %d switches a second on a CPU, only some stacks are taken",
 				  OP_MOST_WAIT_STACKS);
 	return when ? op_format("%s: %.3f s (%.1f%%) of the waiting is sampled and weighted, by "
-				"the stack and state of a like wait of the same thread. Each "
-				"thread's total is exact",
+				"the stack and state of a like wait of the same thread. The times "
+				"themselves are measured",
 				when, op_seconds(weighted * OP_MICROSECOND),
 				op_percent(weighted, total)) :
 		      NULL;
@@ -97,6 +97,6 @@ void op_give_caveats_of_waits(const struct op_profile *profile, const struct op_
 	if (weighting)
 		op_notify(notices, "note: %s%s.", weighting,
 			  profile->query.estimates ?
-				  ", but the margins leave out the error of the rest" :
+				  ", and the margins leave out the error of weighting" :
 				  "");
 }
