@@ -2,7 +2,7 @@
 //   waits all FILE      sleeps, pipe reads, lock waits and direct reads of FILE, at once
 //   waits rivals        two threads compete for one CPU
 //   waits rally ROUNDS  two threads wake each other through pipes, and one sleeps now and then
-//   waits nap           one long sleep
+//   waits nap           two long sleeps
 //   waits idle          two threads wait until it is killed
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -37,11 +37,15 @@ static int64_t time_off(void)
 	return now(CLOCK_MONOTONIC) - now(CLOCK_THREAD_CPUTIME_ID);
 }
 
-#define TIMED(function, ...)                                             \
-	do {                                                             \
-		int64_t before = time_off();                             \
-		function(__VA_ARGS__);                                   \
-		printf(#function " %ld\n", (long)(time_off() - before)); \
+// Reading the CPU clock is a system call, and a likely place to be preempted. It stays outside.
+#define TIMED(function, ...)                                    \
+	do {                                                    \
+		int64_t cpu = now(CLOCK_THREAD_CPUTIME_ID);     \
+		int64_t wall = now(CLOCK_MONOTONIC);            \
+		function(__VA_ARGS__);                          \
+		wall = now(CLOCK_MONOTONIC) - wall;             \
+		cpu = now(CLOCK_THREAD_CPUTIME_ID) - cpu;       \
+		printf(#function " %ld\n", (long)(wall - cpu)); \
 	} while (0)
 
 static KEEP void nap(long microseconds)
@@ -218,6 +222,7 @@ int main(int argc, char **argv)
 		}
 		pthread_join(other, NULL);
 	} else if (strcmp(argv[1], "nap") == 0) {
+		TIMED(long_sleep);
 		TIMED(long_sleep);
 	} else {
 		start(wait_for_ever, NULL, "idler");
