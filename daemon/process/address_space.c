@@ -1,10 +1,14 @@
+// A space is the root of a treap, whose nodes it shares with its earlier and forked versions.
+// A change copies only the shared nodes on its way, however many mappings there are.
 #include "daemon/process/address_space.h"
 
-OP_DEFINE_VECTOR(regions, struct op_region)
+#include "libutil/hash.h"
 
 struct op_address_space {
+	struct op_region region; // Disjoint from the others. It holds a reference to its binding.
+	struct op_address_space *below, *above;
 	unsigned int references;
-	struct regions regions; // Sorted and disjoint. Each holds a reference to its binding.
+	uint32_t rank; // Random, and no less than its children's.
 };
 
 struct op_address_space *op_address_space_ref(struct op_address_space *space)
@@ -18,82 +22,109 @@ void op_address_space_unref(struct op_address_space *space)
 {
 	if (!space || --space->references)
 		return;
-	OP_VECTOR_FOR_EACH(region, &space->regions)
-		op_binding_unref(region->binding);
-	regions_release(&space->regions);
+	op_binding_unref(space->region.binding);
+	op_address_space_unref(space->below);
+	op_address_space_unref(space->above);
 	free(space);
 }
 
-static bool make_private(struct op_address_space **space)
+static struct op_address_space *new_node(struct op_region region)
 {
-	struct op_address_space *shared = *space;
-	if (shared && shared->references == 1)
+	struct op_address_space *node = malloc(sizeof(*node));
+	if (!node)
+		return NULL;
+	op_binding_ref(region.binding);
+	*node = (struct op_address_space){ .region = region,
+					   .references = 1,
+					   .rank = op_hash_pair((uintptr_t)node, region.start) };
+	return node;
+}
+
+static bool make_private(struct op_address_space **node)
+{
+	struct op_address_space *shared = *node;
+	if (shared->references == 1)
 		return true;
-	struct op_address_space *copy = calloc(1, sizeof(*copy));
-	if (!copy || !regions_extend(&copy->regions, shared ? shared->regions.count : 0)) {
-		free(copy);
+	struct op_address_space *copy = new_node(shared->region);
+	if (!copy)
 		return false;
-	}
-	copy->references = 1;
-	for (size_t i = 0; shared && i < shared->regions.count; i++) {
-		copy->regions.items[i] = shared->regions.items[i];
-		op_binding_ref(shared->regions.items[i].binding);
-	}
-	op_address_space_unref(shared);
-	*space = copy;
+	copy->below = op_address_space_ref(shared->below);
+	copy->above = op_address_space_ref(shared->above);
+	copy->rank = shared->rank;
+	shared->references--;
+	*node = copy;
 	return true;
 }
 
-static size_t first_ending_after(const struct regions *regions, uint64_t address)
+// Moves the regions that start at `address` or later from *low to *high, which is empty.
+static bool split(struct op_address_space **low, uint64_t address, struct op_address_space **high)
 {
-	size_t low = 0, high = regions->count;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (regions->items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
+	while (*low) {
+		if (!make_private(low))
+			return false;
+		struct op_address_space *node = *low;
+		if (node->region.start < address) {
+			low = &node->above;
+		} else {
+			*low = OP_TAKE(node->below);
+			*high = node;
+			high = &node->below;
+		}
 	}
-	return low;
+	return true;
 }
 
-static struct op_region part_of(struct op_region region, uint64_t start, uint64_t end)
+// Moves all of *high, which lies above it, to *low.
+static bool join(struct op_address_space **low, struct op_address_space **high)
+{
+	while (*low && *high) {
+		if ((*low)->rank >= (*high)->rank) {
+			if (!make_private(low))
+				return false;
+			low = &(*low)->above;
+		} else {
+			if (!make_private(high))
+				return false;
+			struct op_address_space *node = *high;
+			*high = node->below;
+			node->below = *low;
+			*low = node;
+			low = &node->below;
+		}
+	}
+	if (*high)
+		*low = OP_TAKE(*high);
+	return true;
+}
+
+static struct op_address_space *new_part(struct op_region region, uint64_t start, uint64_t end)
 {
 	region.offset += start - region.start;
 	region.start = start;
 	region.end = end;
-	op_binding_ref(region.binding);
-	return region;
+	return new_node(region);
 }
 
 static bool replace(struct op_address_space **space, struct op_region region, bool by_hole)
 {
 	if (region.start >= region.end)
 		return true;
-	if (!make_private(space) ||
-	    !regions_reserve(&(*space)->regions, (*space)->regions.count + 2))
-		return false;
-	struct regions *regions = &(*space)->regions;
-	struct op_region *items = regions->items;
-	size_t first = first_ending_after(regions, region.start), end = first;
-	while (end < regions->count && items[end].start < region.end)
-		end++;
-
-	struct op_region pieces[3];
-	size_t count = 0;
-	if (first < end && items[first].start < region.start)
-		pieces[count++] = part_of(items[first], items[first].start, region.start);
-	if (!by_hole)
-		pieces[count++] = part_of(region, region.start, region.end);
-	if (first < end && items[end - 1].end > region.end)
-		pieces[count++] = part_of(items[end - 1], region.end, items[end - 1].end);
-
-	for (size_t i = first; i < end; i++)
-		op_binding_unref(items[i].binding);
-	memmove(items + first + count, items + end, (regions->count - end) * sizeof(*items));
-	memcpy(items + first, pieces, count * sizeof(*items));
-	regions->count += count - (end - first);
-	return true;
+	const struct op_region *first = op_address_space_find(*space, region.start),
+			       *last = op_address_space_find(*space, region.end - 1);
+	uint64_t from = first ? first->start : region.start;
+	struct op_address_space *pieces[4] = { 0 }, *covered = NULL;
+	bool is_done =
+		(from == region.start || (pieces[0] = new_part(*first, from, region.start))) &&
+		(by_hole || (pieces[1] = new_node(region))) &&
+		(!last || last->end == region.end ||
+		 (pieces[2] = new_part(*last, region.end, last->end))) &&
+		split(space, region.end, &pieces[3]) && split(space, from, &covered);
+	for (size_t i = 0; i < OP_COUNT(pieces); i++) {
+		is_done = is_done && join(space, &pieces[i]);
+		op_address_space_unref(pieces[i]);
+	}
+	op_address_space_unref(covered);
+	return is_done;
 }
 
 bool op_address_space_map(struct op_address_space **space, struct op_region region)
@@ -109,10 +140,7 @@ bool op_address_space_unmap(struct op_address_space **space, uint64_t start, uin
 const struct op_region *op_address_space_find(const struct op_address_space *space,
 					      uint64_t address)
 {
-	if (!space)
-		return NULL;
-	size_t at = first_ending_after(&space->regions, address);
-	return at < space->regions.count && space->regions.items[at].start <= address ?
-		       &space->regions.items[at] :
-		       NULL;
+	while (space && address - space->region.start >= space->region.end - space->region.start)
+		space = address < space->region.start ? space->below : space->above;
+	return space ? &space->region : NULL;
 }

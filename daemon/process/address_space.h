@@ -1,6 +1,6 @@
 // The executable mappings of a process, or of the kernel. A space that is shared is copied before
 // it changes, so a fork is cheap, and a sample that holds a reference keeps the view of its time.
-// NULL is the empty space.
+// NULL is the empty space. A change that runs out of memory may lose regions.
 #pragma once
 
 #include "daemon/process/image.h"
