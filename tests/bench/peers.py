@@ -12,6 +12,7 @@ from plan import Plan
 
 Stack = list[tuple[str, int]]  # The user frames: a file's base name, and an offset.
 ROOT_REACH = 64  # Bytes, which hold the calls of exit() and of the libraries' constructors.
+OUTER_FRAMES = 6  # Only these tell whether a stack is whole.
 PERF_FILE, SAMPLY_FILE = "perf.data", "profile.json.gz"
 SAMPLY = shutil.which("samply") or str(TOP / "build-tools" / "samply" / "bin" / "samply")
 
@@ -47,14 +48,15 @@ def samply_stacks(cwd: str) -> Iterator[Stack]:
         resources = [thread["funcTable"]["resource"][function] for function in frames["func"]]
         files = [profile["libs"][thread["resourceTable"]["lib"][resource]]["name"]
                  if resource >= 0 else "" for resource in resources]
+        stacks: dict[int | None, Stack] = {None: []}
+        for node, (frame, caller) in enumerate(zip(nodes["frame"], nodes["prefix"])):
+            stacks[node] = outer = stacks[caller]
+            category = profile["meta"]["categories"][frames["category"][frame]]["name"]
+            if len(outer) < OUTER_FRAMES and category != "Kernel":
+                stacks[node] = [(files[frame], frames["address"][frame]), *outer]
         for node, cpu in zip(thread["samples"]["stack"], thread["samples"]["threadCPUDelta"]):
-            stack = []
-            while node is not None:
-                frame, node = nodes["frame"][node], nodes["prefix"][node]
-                if profile["meta"]["categories"][frames["category"][frame]]["name"] != "Kernel":
-                    stack.append((files[frame], frames["address"][frame]))
             if cpu:
-                yield stack
+                yield stacks[node]
 
 
 @functools.cache
@@ -67,6 +69,6 @@ def whole_share(stacks: Iterable[Stack]) -> float:
     """Of those with user frames, the share that reach main() or the like. This errs in the peers'
     favour: their stacks need not go on to the very start, as ours must."""
     are_whole = [any(file == root_file and abs(offset - root) < ROOT_REACH
-                     for file, offset in stack[-6:] for root_file, root in roots())
+                     for file, offset in stack[-OUTER_FRAMES:] for root_file, root in roots())
                  for stack in stacks if stack]
     return 100 * sum(are_whole) / len(are_whole)

@@ -11,9 +11,10 @@ CPUS = len(os.sched_getaffinity(0))
 
 
 class Size(IntEnum):
-    EMULATED = 0
-    QUICK = 1
-    FULL = 2
+    LEAST = 0
+    EMULATED = 1
+    QUICK = 2
+    FULL = 3
 
 
 @dataclass
@@ -32,11 +33,12 @@ class Plan:
             return amounts[self.size]
 
         return {
-            "g++": ["/usr/bin/g++", "-O2", "-std=c++17", f"-DSIZE={sized(0, 2, 4)}",
-                    "-c", str(PROGRAMS / "templates.cc"), "-o", "/dev/null"],
+            "g++": ["/usr/bin/g++", "-O2", "-std=c++17", f"-DSIZE={sized(0, 0, 2, 4)}",
+                    "-E" if self.size == Size.LEAST else "-c",
+                    str(PROGRAMS / "templates.cc"), "-o", "/dev/null"],
             "python3": ["/usr/bin/python3", str(PROGRAMS / "interpreter.py"),
-                        str(sized(4, 20, 30))],
+                        str(sized(0, 5, 20, 30))],
             "make": ["make", f"-j{CPUS}", "-f", str(PROGRAMS / "parallel.mk"), f"TOP={TOP}",
-                     f"FILES={sized(8, 34, 60)}"],
-            "server": [program("server"), str(sized(4000, 30000, 50000))],
+                     f"FILES={sized(1, 10, 34, 60)}"],
+            "server": [program("server"), str(sized(0, 4000, 30000, 50000))],
         }[workload]

@@ -2,11 +2,10 @@
 import os
 import re
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-from measuring import measure, output_of, program
+from measuring import fresh_directories, measure, output_of, program
 from ours import read_session
 from plan import CPUS, Plan
 from table import Table, Target, at_most
@@ -67,15 +66,12 @@ def try_once(plan: Plan, workload: str, cwd: str) -> dict[tuple[str, Target], fl
     }
 
 
-def measure_row(plan: Plan, workloads: list[str]) -> Table:
+def measure_row(plan: Plan) -> Table:
     if os.geteuid():
         sys.exit("the daemon's row needs root; run as root, or choose other rows with --row")
     table = Table("The daemon on a busy machine")
-    for workload in workloads:
-        runs = []
-        for _ in range(plan.runs):
-            with tempfile.TemporaryDirectory() as cwd:
-                runs.append(try_once(plan, workload, cwd))
+    for workload in plan.workloads:
+        runs = [try_once(plan, workload, cwd) for cwd in fresh_directories(max(plan.runs - 1, 1))]
         for label, target in runs[0]:
             table.add(workload, label, [run[label, target] for run in runs], target)
     return table

@@ -2,13 +2,13 @@
 import statistics
 import tempfile
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import peers
-from measuring import MB, Cost, costed, in_turn, measure, program, read_cost
+from measuring import MB, Cost, costed, fresh_directories, in_turn, measure, program, read_cost
 from ours import Session, operf, read_session
-from plan import Plan
+from plan import Plan, Size
 from table import Table, Target, at_least, at_most, ratios
 
 BARE, FLOOR = "no profiler", "a timer that records nothing"
@@ -27,11 +27,16 @@ class Trial:
 Trials = dict[str, list[Trial]]
 
 
+def prefix_of(plan: Plan, contender: str) -> list[str]:
+    if contender == FLOOR:
+        return [program("timer"), str(plan.period_ns)]
+    return {BARE: [], "operf": operf(plan), "perf": peers.perf_record(plan),
+            "samply": peers.samply_record(plan)}[contender]
+
+
 def try_once(plan: Plan, contender: str, command: list[str], reads_stacks: bool) -> Trial:
-    prefix = {BARE: [], FLOOR: [program("timer"), str(plan.period_ns)], "operf": operf(plan),
-              "perf": peers.perf_record(plan), "samply": peers.samply_record(plan)}[contender]
     with tempfile.TemporaryDirectory() as cwd:
-        recorder = measure(prefix + costed(command, Path(cwd, "cost")), cwd)
+        recorder = measure(prefix_of(plan, contender) + costed(command, Path(cwd, "cost")), cwd)
         trial = Trial(recorder, read_cost(Path(cwd, "cost")))
         if contender == "operf":
             trial.session = read_session(plan, cwd)
@@ -48,31 +53,37 @@ def try_once(plan: Plan, contender: str, command: list[str], reads_stacks: bool)
     return trial
 
 
-def add_cpu(table: Table, column: str, trials: Trials, rivals: list[str]) -> None:
-    each = {name: [1e6 * trial.recorder.cpu / trial.samples for trial in trials[name]]
-            for name in ["operf", *rivals]}
-    for name, values in each.items():
-        table.add(column, f"Recorder's CPU for a sample, µs: {name}", values)
-    best = min(rivals, key=lambda name: statistics.median(each[name]))
+def add_cpu(table: Table, column: str, trials: Trials, idle: dict[str, float]) -> None:
+    """`idle` has each recorder's CPU time for recording `true`."""
+    def per_sample(name: str, less: float = 0) -> list[float]:
+        return [1e6 * (trial.recorder.cpu - less) / trial.samples for trial in trials[name]]
+
+    for name in idle:
+        table.add(column, f"Recorder's CPU for a sample, µs: {name}", per_sample(name))
+    rivals = [name for name in idle if name != "operf"]
+    best = min(rivals, key=lambda name: statistics.median(per_sample(name)))
     table.add(column, "Ours over " + ("the better peer's" if rivals[1:] else f"{best}'s"),
-              ratios(each["operf"], each[best]), at_most(1 / 3))
-    for name in each:
+              ratios(per_sample("operf"), per_sample(best)), Target("at most 1/3", most=1 / 3))
+    for name in idle:
+        table.add(column, f"The same less that of recording `true`, µs: {name}",
+                  [statistics.median(per_sample(name, idle[name]))])
+    for name in idle:
         table.add(column, f"Peak memory, MB: {name}",
-                  [trial.recorder.megabytes for trial in trials[name]])
+                  [max(trial.recorder.megabytes for trial in trials[name])])
 
 
 def add_slowdown(table: Table, column: str, trials: Trials, rivals: list[str]) -> None:
     walls = {name: [trial.work.wall for trial in its] for name, its in trials.items()}
-    table.add(column, "The work's time with no profiler, s", walls[BARE])
-    for name in [FLOOR, "operf", *rivals]:
-        if name in walls:
+    if BARE in walls:
+        table.add(column, "The work's time with no profiler, s", walls[BARE])
+        for name in FLOOR, "operf", *rivals:
             table.add(column, f"Slowdown, %: {name}",
                       [100 * (ratio - 1) for ratio in ratios(walls[name], walls[BARE])])
     for name in rivals:
         values = ratios(walls["operf"], walls[name])
-        half_range = (max(values) - min(values)) / 2
+        target = Target("at most 1, plus half the range", most=1 + (max(values) - min(values)) / 2)
         table.add(column, f"The work's time under operf over that under {name}", values,
-                  Target("at most 1, plus half the range", most=1 + half_range))
+                  target if values[1:] else Target("not judged by one run"))
 
 
 def add_stacks(table: Table, column: str, trials: Trials, rivals: list[str]) -> None:
@@ -106,19 +117,26 @@ def add_cuts(table: Table, column: str, trials: Trials) -> None:
         table.add(column, f"Our cut stacks, %: {cause}", [100 * count / samples])
 
 
-def compare(plan: Plan, table: Table, rivals: list[str], has_floor: bool = True) -> Table:
-    contenders = [BARE, *[FLOOR] * has_floor, "operf", *rivals]
+def compare(plan: Plan, table: Table, rivals: list[str]) -> Table:
+    is_emulated = plan.size == Size.EMULATED
+    contenders = [*[BARE, FLOOR] * (not is_emulated), "operf", *rivals]
+    idle = {name: statistics.median(measure([*prefix_of(plan, name), "true"], cwd).cpu
+                                    for cwd in fresh_directories(3))
+            for name in ["operf", *rivals]}
     for workload in plan.workloads:
         trials: Trials = {name: [] for name in contenders}
+        for cwd in fresh_directories(1):  # Nobody is to pay for filling the page cache.
+            measure(replace(plan, size=Size.LEAST).command(workload), cwd)
         for run in range(plan.runs):
             for name in in_turn(contenders, run):
                 # perf takes longer to unwind its stacks than all the rest of a run takes.
-                reads_stacks = has_floor and run == 0
+                reads_stacks = run == 0 and not is_emulated
                 trials[name].append(try_once(plan, name, plan.command(workload), reads_stacks))
         for name in "operf", *rivals:
             table.add(workload, f"Samples: {name}",
                       [statistics.median(trial.samples for trial in trials[name])])
-        for add in add_cpu, add_slowdown, add_stacks, add_bytes:
+        add_cpu(table, workload, trials, idle)
+        for add in add_slowdown, add_stacks, add_bytes:
             add(table, workload, trials, rivals)
         add_cuts(table, workload, trials)
     return table

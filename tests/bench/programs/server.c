@@ -55,10 +55,13 @@ static void *serve(void *connection)
 	int fd = *(int *)connection;
 	regex_t route;
 	must(regcomp(&route, "^GET /([a-z]+)/([0-9]+) ", REG_EXTENDED) == 0, "regcomp");
-	char request[128] = "", reply[ROWS * ROW_SIZE];
+	// Not on the stack, of which perf copies only 8 KB.
+	char request[128] = "", *reply = calloc(ROWS, ROW_SIZE);
+	must(reply != NULL, "calloc");
 	while (read(fd, request, sizeof(request) - 1) > 0)
 		must(write(fd, reply, answer(&route, request, reply)) > 0, "write");
 	regfree(&route);
+	free(reply);
 	return NULL;
 }
 
@@ -70,7 +73,7 @@ static void *ask(void *context)
 			     !pthread_create(&client->servers[i], NULL, serve,
 					     &client->sockets[i][1]),
 		     "connect");
-	char reply[ROWS * ROW_SIZE];
+	char reply[64]; // The rest of each is dropped.
 	for (long round = 0; round < client->rounds; round++) {
 		for (int i = 0; i < CONNECTIONS_EACH; i++)
 			dprintf(client->sockets[i][0], "GET /rows/%ld HTTP/1.1\r\n", round + i);
