@@ -15,4 +15,5 @@ dist_doc_DATA = \
 	%D%/sessions.md \
 	%D%/stacks.md \
 	%D%/symbols.md \
-	%D%/testing.md
+	%D%/testing.md \
+	%D%/waiting.md

@@ -26,10 +26,11 @@ struct op_thread_account {
 		enum op_state state;
 		bool may_be_io, was_looked_at;
 		uint64_t began_at, woken_at; // The latter is 0 until then.
+		struct op_site *site;	     // May be NULL.
 		// Of a look, whose findings hold only if the thread has not run by then.
 		uint64_t found_at;
 		enum op_state found_state;
-		struct op_site *site; // May be NULL.
+		struct op_site *found_site; // May be NULL.
 	} wait;
 };
 
@@ -37,6 +38,7 @@ static void enter(struct op_thread_account *account, enum phase phase, enum op_s
 		  uint64_t time)
 {
 	op_site_unref(account->wait.site);
+	op_site_unref(account->wait.found_site);
 	account->phase = phase;
 	account->charged_until = OP_MAX(account->charged_until, time);
 	account->wait =
@@ -47,6 +49,7 @@ static void free_account(struct op_thread_account *account)
 {
 	op_timesheet_release(&account->sheet);
 	op_site_unref(account->wait.site);
+	op_site_unref(account->wait.found_site);
 	free(account);
 }
 
@@ -109,7 +112,12 @@ static bool finding_holds(const struct wait *wait, uint64_t time)
 
 static struct op_site *site_at(const struct wait *wait, uint64_t time)
 {
-	return wait->found_at <= time ? wait->site : NULL;
+	return wait->found_site && finding_holds(wait, time) ? wait->found_site : wait->site;
+}
+
+static bool wants_look(const struct wait *wait)
+{
+	return !wait->found_at && (!wait->site || op_site_registers(wait->site));
 }
 
 // The thread has not been on a CPU from the wait's beginning until `time`.
@@ -157,16 +165,19 @@ static struct op_error *take_finding(struct op_ledger *ledger, struct op_thread_
 				     const struct op_record *record)
 {
 	struct wait *wait = &account->wait;
-	if (account->phase == ON_CPU || wait->site)
+	if (account->phase == ON_CPU || !wants_look(wait))
 		return NULL;
 	wait->was_looked_at = true;
 	wait->found_at = record->time;
 	wait->found_state = record->sample.state;
 	if (account->phase == UNKNOWN)
 		account->cpu = record->sample.cpu;
-	return record->sample.lacks_stack ?
-		       NULL :
-		       op_site_new(ledger->sites, record, account->sheet.task, &wait->site);
+	if (record->sample.lacks_stack)
+		return NULL;
+	struct op_record found = *record;
+	if (wait->site)
+		found.sample.user.registers = *op_site_registers(wait->site);
+	return op_site_new(ledger->sites, &found, account->sheet.task, &wait->found_site);
 }
 
 static struct op_error *switch_out(struct op_ledger *ledger, struct op_thread_account *account,
@@ -191,7 +202,7 @@ static struct op_error *switch_in(struct op_thread_account *account, const struc
 	if (account->phase == UNKNOWN && !wait->woken_at && finding_holds(wait, record->time) &&
 	    wait->found_state == OP_RUNNABLE)
 		wait->state = OP_RUNNABLE;
-	if (account->phase == UNKNOWN && !wait->site)
+	if (account->phase == UNKNOWN && !wait->found_site)
 		account->cpu = record->sample.cpu;
 	OP_TRY(charge_wait(account, record->time, true));
 	enter(account, ON_CPU, OP_RUNNING, record->time);
@@ -256,6 +267,8 @@ static struct op_error *follow_task(struct op_ledger *ledger, const struct op_re
 		return NULL;
 	if (account->wait.site)
 		op_site_rename(account->wait.site, task);
+	if (account->wait.found_site)
+		op_site_rename(account->wait.found_site, task);
 	return op_timesheet_rename(&account->sheet, task);
 }
 
@@ -338,7 +351,7 @@ bool op_ledger_list_unseen(const struct op_ledger *ledger, struct op_unseen_wait
 	OP_MAP_FOR_EACH(slot, &ledger->accounts) {
 		const struct op_thread_account *account = slot->value;
 		const struct wait *wait = &account->wait;
-		if (account->phase == ON_CPU || wait->was_looked_at || wait->site ||
+		if (account->phase == ON_CPU || wait->was_looked_at || !wants_look(wait) ||
 		    wait->woken_at || wait->state == OP_RUNNABLE ||
 		    (account->phase == OFF_CPU && ledger->now < wait->began_at + LEAST_AGE_TO_LOOK))
 			continue;

@@ -20,6 +20,7 @@ struct op_site {
 	bool is_filtered_out;
 	struct op_image *application;
 	struct op_stack stack;
+	struct op_registers *registers;
 	struct op_journal_place place;
 };
 
@@ -40,7 +41,13 @@ void op_site_unref(struct op_site *site)
 	OP_VECTOR_FOR_EACH(frame, &site->stack.frames)
 		op_image_unref(frame->image);
 	op_live_frames_release(&site->stack.frames);
+	free(site->registers);
 	free(site);
+}
+
+const struct op_registers *op_site_registers(const struct op_site *site)
+{
+	return site->registers;
 }
 
 void op_site_rename(struct op_site *site, struct op_task *task)
@@ -121,6 +128,9 @@ static struct op_error *attribute(struct op_sites *sites, struct op_site *site,
 		};
 	} else if (record->sample.was_found && stack->cut == OP_CUT_BAD_RULE) {
 		stack->cut = OP_CUT_FEW_REGISTERS;
+	} else if (stack->cut == OP_CUT_NO_STACK && record->sample.user.arch) {
+		OP_TRY_ALLOC(site->registers = malloc(sizeof(*site->registers)));
+		*site->registers = record->sample.user.registers;
 	}
 	op_jit_table_stamp(attributor.jit, record->pid, record->time, stack);
 	OP_TRY_ALLOC(keep_stack(site, &sites->scratch));

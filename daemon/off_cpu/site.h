@@ -53,6 +53,11 @@ struct op_error *op_site_new_bare(struct op_sites *sites, enum op_bare_site kind
 				  struct op_task *task, struct op_site **ret);
 struct op_site *op_site_ref(struct op_site *site);
 void op_site_unref(struct op_site *site); // Accepts NULL.
+/**
+ * Its registers, if its stack was cut at a page that the kernel could not copy; otherwise NULL. A
+ * buffer on the stack that is yet to be read into has such pages.
+ */
+const struct op_registers *op_site_registers(const struct op_site *site);
 /** Later charges go to `task`, which is the same thread under a new name. */
 void op_site_rename(struct op_site *site, struct op_task *task);
 struct op_error *op_site_charge(struct op_sites *sites, struct op_site *site,

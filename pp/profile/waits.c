@@ -95,8 +95,5 @@ void op_give_caveats_of_waits(const struct op_profile *profile, const struct op_
 	op_warn_of_wait_lacks(op_wait_lacks_of(profile), notices);
 	OP_AUTO_FREE char *weighting = op_describe_weighting(profile);
 	if (weighting)
-		op_notify(notices, "note: %s%s.", weighting,
-			  profile->query.estimates ?
-				  ", and the margins leave out the error of weighting" :
-				  "");
+		op_notify(notices, "note: %s.", weighting);
 }

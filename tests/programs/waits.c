@@ -2,7 +2,7 @@
 //   waits all FILE      sleeps, pipe reads, lock waits and direct reads of FILE, at once
 //   waits rivals        two threads compete for one CPU
 //   waits rally ROUNDS  two threads wake each other through pipes, and one sleeps now and then
-//   waits nap           two long sleeps
+//   waits nap           long sleeps, some under a large frame
 //   waits idle          two threads wait until it is killed
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define KEEP __attribute__((noipa))
+#define KEEP __attribute__((noinline, used))
 #define CHECK(condition) ((condition) ? (void)0 : (perror(#condition), exit(1)))
 #define ROUNDS 10
 #define BLOCK (4 << 20)
@@ -74,6 +74,22 @@ static KEEP void long_sleep(void)
 {
 	nap(250000);
 	__asm__ volatile("");
+}
+
+// The kernel's copy of the stack ends at the first page that was never touched.
+static KEEP void sparse_sleep(void)
+{
+	char untouched[20000];
+	__asm__ volatile("" : : "r"(untouched) : "memory");
+	nap(250000);
+	__asm__ volatile("" : : "r"(untouched) : "memory");
+}
+
+static KEEP void *sparse_sleeper(void *unused)
+{
+	TIMED(sparse_sleep);
+	TIMED(sparse_sleep);
+	return unused;
 }
 
 static KEEP void pipe_reads(void)
@@ -222,8 +238,10 @@ int main(int argc, char **argv)
 		}
 		pthread_join(other, NULL);
 	} else if (strcmp(argv[1], "nap") == 0) {
+		pthread_t other = start(sparse_sleeper, NULL, "sparse");
 		TIMED(long_sleep);
 		TIMED(long_sleep);
+		pthread_join(other, NULL);
 	} else {
 		start(wait_for_ever, NULL, "idler");
 		pause();

@@ -18,7 +18,7 @@ static long long now(clockid_t clock)
 	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-static __attribute__((noipa)) void play(int side)
+static __attribute__((noinline)) void play(int side)
 {
 	char ball = 0;
 	for (long round = 0; round < rounds; round++) {
