@@ -16,9 +16,10 @@ AC_SUBST([ARFLAGS], [cr])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers@<:@=thread@:>@], [build with ASan and UBSan, or with TSan])])
 AS_IF([test "$enable_sanitizers" = yes],
-      [AC_SUBST([SANITIZERS], ["-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])])
+      [AC_SUBST([SANITIZERS], ["-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])],
+      [test "$enable_sanitizers" = thread], [AC_SUBST([SANITIZERS], [-fsanitize=thread])])
 
 PKG_CHECK_MODULES([POPT], [popt])
 PKG_CHECK_MODULES([ZLIB], [zlib])

@@ -52,8 +52,28 @@ bool op_sample_context_of(struct op_process_table *processes, const struct op_re
 	return true;
 }
 
+void op_sample_context_ref(const struct op_sample_context *context)
+{
+	op_task_ref(context->task);
+	op_address_space_ref(context->space);
+	op_address_space_ref(context->kernel_space);
+	op_binding_ref(context->kernel);
+}
+
+void op_sample_context_unref(const struct op_sample_context *context)
+{
+	op_task_unref(context->task);
+	op_address_space_unref(context->space);
+	op_address_space_unref(context->kernel_space);
+	op_binding_unref(context->kernel);
+}
+
 static struct op_image *bind_image(const struct look_up *look_up, struct op_binding *binding)
 {
+	if (op_binding_is_ready(binding))
+		return binding->image;
+	if (look_up->attributor->only_reads)
+		return NULL;
 	const struct op_task *task = look_up->context->task;
 	struct op_mapper mapper = { task->process->pid, task->tid, task->process->parent_pid };
 	return op_image_table_bind(look_up->attributor->images, binding, mapper,
@@ -78,15 +98,21 @@ static bool find_code(const struct look_up *look_up, bool in_kernel, uint64_t ad
 	*ret = (struct op_code){
 		.image = image,
 		.offset = address - region->start + region->offset,
+		.start = region->start,
+		.end = region->end,
 		.image_serial = image->serial,
 		.tables = image->tables,
 		.without_tables = is_generated ? OP_CUT_ANONYMOUS : OP_CUT_NO_FILE,
 		.was_entered = region->was_entered,
 	};
-	return in_kernel ||
-	       op_jit_table_find(look_up->attributor->jit, look_up->context->task,
-				 look_up->context->record->time, region, ret) ||
-	       look_up->must_answer;
+	if (in_kernel)
+		return true;
+	struct op_jit_table *jit = look_up->attributor->jit;
+	const struct op_task *task = look_up->context->task;
+	const uint64_t time = look_up->context->record->time;
+	if (!look_up->attributor->only_reads)
+		op_jit_table_prepare(jit, task, time, region, image);
+	return op_jit_table_find(jit, task, time, region, ret) || look_up->must_answer;
 }
 
 static bool is_user_code(void *look_up, uint64_t address)
@@ -212,6 +238,8 @@ static enum op_verdict add_interrupt_root(const struct look_up *look_up, struct 
 	struct op_live_frame root = {
 		.image = bind_image(look_up, look_up->context->task->process->executable)
 	};
+	if (!root.image)
+		return OP_AWAITS_IMAGE;
 	return op_live_frames_push(&stack->frames, root) ? OP_ATTRIBUTED :
 							   OP_NO_MEMORY_TO_ATTRIBUTE;
 }

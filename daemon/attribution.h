@@ -22,6 +22,7 @@ struct op_attributor {
 	const struct op_settings *settings;
 	uint32_t callers; // As the source records them.
 	uint64_t now;	  // The time that the records have reached.
+	bool only_reads;  // Other threads use the tables too. What would change them has to wait.
 };
 
 enum op_verdict {
@@ -32,6 +33,11 @@ enum op_verdict {
 	OP_NO_MEMORY_TO_ATTRIBUTE,
 };
 
+static inline bool op_must_wait(enum op_verdict verdict)
+{
+	return verdict == OP_AWAITS_IMAGE || verdict == OP_AWAITS_RECORDS;
+}
+
 struct op_attribution {
 	const struct op_image *application; // NULL if unknown.
 	struct op_stack stack;
@@ -41,6 +47,9 @@ struct op_attribution {
 OP_MUST_CHECK bool op_sample_context_of(struct op_process_table *processes,
 					const struct op_record *record,
 					struct op_sample_context *ret);
+/** Keep what it borrows, all but the record, as it is now. */
+void op_sample_context_ref(const struct op_sample_context *context);
+void op_sample_context_unref(const struct op_sample_context *context);
 /** With `must_answer` it never waits, and makes do with what is known. */
 enum op_verdict op_attribute(const struct op_attributor *attributor,
 			     const struct op_sample_context *context, bool must_answer,

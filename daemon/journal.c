@@ -200,6 +200,16 @@ void op_journal_add_time(struct op_journal *journal, uint32_t event,
 	journal->totals.first_event_running += event ? 0 : time->running;
 }
 
+void op_totals_add(struct op_totals *sum, const struct op_totals *part)
+{
+	sum->samples += part->samples;
+	sum->whole_stacks += part->whole_stacks;
+	sum->first_event_weight += part->first_event_weight;
+	sum->first_event_running += part->first_event_running;
+	for (size_t i = 0; i < OP_TALLIES; i++)
+		sum->tallies[i] += part->tallies[i];
+}
+
 const struct op_totals *op_journal_totals(const struct op_journal *journal)
 {
 	return &journal->totals;

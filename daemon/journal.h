@@ -13,6 +13,8 @@ struct op_totals {
 	uint64_t tallies[OP_TALLIES];
 };
 
+void op_totals_add(struct op_totals *sum, const struct op_totals *part);
+
 struct op_journal_options {
 	struct op_session_dir *dir;
 	const struct op_recording *recording;

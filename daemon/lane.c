@@ -38,13 +38,8 @@ static void trace_record(const struct op_lane *lane, const struct op_record *rec
 		OP_TRACE(lane->trace, OP_TRACE_RECORDS, "thread %" PRIu32 " ends", record->tid);
 }
 
-static bool must_wait(enum op_verdict verdict)
-{
-	return verdict == OP_AWAITS_IMAGE || verdict == OP_AWAITS_RECORDS;
-}
-
-static struct op_error *try_sample(struct op_lane *lane, const struct op_sample_context *context,
-				   bool must_answer, enum op_verdict *verdict)
+struct op_error *op_lane_try(struct op_lane *lane, const struct op_sample_context *context,
+			     bool must_answer, enum op_verdict *verdict)
 {
 	*verdict = op_attribute(&lane->attributor, context, must_answer, &lane->scratch);
 	OP_TRY_ALLOC(*verdict != OP_NO_MEMORY_TO_ATTRIBUTE);
@@ -63,8 +58,8 @@ static struct op_error *try_sample(struct op_lane *lane, const struct op_sample_
 static struct op_error *try_again(struct op_lane *lane, struct op_waiting_sample *sample,
 				  bool must_answer)
 {
-	OP_TRY(try_sample(lane, &sample->context, must_answer, &sample->reason));
-	if (must_answer || !must_wait(sample->reason))
+	OP_TRY(op_lane_try(lane, &sample->context, must_answer, &sample->reason));
+	if (must_answer || !op_must_wait(sample->reason))
 		op_waiting_remove(&lane->waiting, sample);
 	return NULL;
 }
@@ -116,17 +111,29 @@ static struct op_error *make_room_to_wait(struct op_lane *lane)
 	return NULL;
 }
 
+struct op_error *op_lane_look_up(struct op_lane *lane, const struct op_record *sample,
+				 struct op_sample_context *ret)
+{
+	OP_TRY(op_find_moved_code(lane->processes, lane->source->ops, sample));
+	OP_TRY_ALLOC(op_sample_context_of(lane->processes, sample, ret));
+	return NULL;
+}
+
+struct op_error *op_lane_take_sample(struct op_lane *lane, const struct op_sample_context *context)
+{
+	enum op_verdict verdict;
+	OP_TRY(op_lane_try(lane, context, false, &verdict));
+	if (!op_must_wait(verdict))
+		return NULL;
+	OP_TRY_ALLOC(op_waiting_add(&lane->waiting, context, verdict));
+	return make_room_to_wait(lane);
+}
+
 static struct op_error *take_sample(struct op_lane *lane, const struct op_record *record)
 {
 	struct op_sample_context context;
-	enum op_verdict verdict;
-	OP_TRY(op_find_moved_code(lane->processes, lane->source->ops, record));
-	OP_TRY_ALLOC(op_sample_context_of(lane->processes, record, &context));
-	OP_TRY(try_sample(lane, &context, false, &verdict));
-	if (!must_wait(verdict))
-		return NULL;
-	OP_TRY_ALLOC(op_waiting_add(&lane->waiting, &context, verdict));
-	return make_room_to_wait(lane);
+	OP_TRY(op_lane_look_up(lane, record, &context));
+	return op_lane_take_sample(lane, &context);
 }
 
 // Copied at its first sample, the kernel's symbols would be a tenth of a second of our own work
@@ -168,6 +175,8 @@ static struct op_error *take(struct op_sink *sink, const struct op_record *recor
 		return op_journal_advance(lane->journal, record->time, record->wall_time);
 	default:
 		trace_record(lane, record);
+		if (record->type == OP_RECORD_MAPPING)
+			lane->mapped_at = OP_MAX(lane->mapped_at, record->time);
 		OP_TRY(op_process_table_apply(lane->processes, record));
 		OP_TRY(op_jit_table_apply(lane->attributor.jit, record));
 		if (record->type == OP_RECORD_MAPPING && record->mapping.kind == OP_IMAGE_KERNEL)
@@ -192,7 +201,6 @@ void op_lane_init(struct op_lane *lane, struct op_source *source,
 
 void op_lane_release(struct op_lane *lane)
 {
-	op_source_free(lane->source);
 	op_waiting_release(&lane->waiting);
 	op_rule_cache_release(&lane->rules);
 	op_journal_free(lane->journal);

@@ -1,8 +1,9 @@
 noinst_LIBRARIES += %D%/librecorder.a
 %C%_librecorder_a_SOURCES = \
 	%D%/attribution.c %D%/attribution.h \
-	%D%/caretaker.c %D%/caretaker.h \
 	%D%/boot_collector.c %D%/boot_collector.h \
+	%D%/caretaker.c %D%/caretaker.h \
+	%D%/crew.c %D%/crew.h \
 	%D%/journal.c %D%/journal.h \
 	%D%/lane.c %D%/lane.h \
 	%D%/load_meter.c %D%/load_meter.h \
@@ -84,6 +85,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/unwind/red_zone.c %D%/unwind/red_zone.h \
 	%D%/unwind/rule.c %D%/unwind/rule.h \
 	%D%/unwind/ruleless_code.c %D%/unwind/ruleless_code.h \
+	%D%/unwind/skim.c %D%/unwind/skim.h \
 	%D%/unwind/snapshot.h \
 	%D%/unwind/tables.c %D%/unwind/tables.h \
 	%D%/unwind/unwinder.c %D%/unwind/unwinder.h

@@ -1,10 +1,15 @@
 #include "daemon/recorder.h"
 
-#include "daemon/lane.h"
+#include "daemon/crew.h"
 #include "daemon/off_cpu/off_cpu.h"
 
 // Often, so that a program's files are opened while it still runs.
 #define DRAIN_INTERVAL (25 * OP_MILLISECOND)
+// Each wake-up is costly. The source's own are enough for a few programs that have long started.
+#define SETTLED_AFTER (500 * OP_MILLISECOND)
+#define SETTLED_INTERVAL (100 * OP_MILLISECOND)
+// A program that starts maps dozens of things in a row, each of which would wake us.
+#define BURST_INTERVAL (3 * OP_MILLISECOND)
 #define SWEEP_INTERVAL OP_SECOND
 // Samples are safe before copies are waited for, and a report can use the original files.
 #define COPY_PATIENCE (12 * OP_SECOND)
@@ -19,7 +24,9 @@ struct op_recorder {
 	struct op_process_table processes;
 	struct op_image_table *images;
 	struct op_jit_table *jit;
-	struct op_lane lane;
+	struct op_lane lane; // The first.
+	struct op_crew *crew;
+	struct op_totals totals;
 	struct op_off_cpu *off_cpu; // NULL unless the source gives switches.
 	struct op_sink *sink;	    // For the source.
 	uint64_t swept_at;
@@ -32,7 +39,9 @@ void op_recorder_free(struct op_recorder *recorder)
 	if (!recorder)
 		return;
 	op_off_cpu_free(recorder->off_cpu);
+	op_crew_free(recorder->crew);
 	op_lane_release(&recorder->lane);
+	op_source_free(recorder->lane.source);
 	op_process_table_release(&recorder->processes);
 	op_jit_table_free(recorder->jit);
 	op_image_table_free(recorder->images);
@@ -64,9 +73,10 @@ static struct op_error *assemble(struct op_recorder *recorder)
 	lane->attributor.jit = recorder->jit;
 	lane->attributor.images = recorder->images;
 	lane->attributor.settings = options->settings;
-	recorder->sink = &lane->sink;
+	OP_TRY(op_crew_new(lane, &for_journal, &recorder->crew));
+	recorder->sink = op_crew_sink(recorder->crew);
 	if (lane->source->gives_switches) {
-		struct op_off_cpu_options for_waits = { lane->source, &lane->sink,
+		struct op_off_cpu_options for_waits = { lane->source, recorder->sink,
 							&recorder->processes, &lane->attributor,
 							for_journal };
 		OP_TRY(op_off_cpu_new(&for_waits, &recorder->off_cpu));
@@ -141,15 +151,30 @@ static struct op_error *step(struct op_recorder *recorder)
 	return op_image_table_sweep(recorder->images, now);
 }
 
+static uint64_t drain_interval(const struct op_recorder *recorder)
+{
+	const struct op_lane *lane = &recorder->lane;
+	uint64_t quiet = lane->attributor.now - lane->mapped_at;
+	if (recorder->has_stopped || lane->source->ops->is_replay)
+		return DRAIN_INTERVAL;
+	if (quiet < BURST_INTERVAL)
+		return BURST_INTERVAL;
+	bool is_settled = quiet > SETTLED_AFTER && !recorder->off_cpu && !lane->waiting.bytes &&
+			  lane->source->recording.scope != OP_SCOPE_SYSTEM;
+	return is_settled ? SETTLED_INTERVAL : DRAIN_INTERVAL;
+}
+
 struct op_error *op_recorder_run(struct op_recorder *recorder, struct pollfd *others, size_t count)
 {
+	uint64_t interval = drain_interval(recorder);
+	bool heeds_source = !recorder->has_stopped && interval != BURST_INTERVAL;
 	struct pollfd fds[2 + OP_RECORDER_MOST_OTHER_FDS] = {
-		{ .fd = recorder->has_stopped ? -1 : recorder->lane.source->fd, .events = POLLIN },
+		{ .fd = heeds_source ? recorder->lane.source->fd : -1, .events = POLLIN },
 		{ .fd = op_image_table_fd(recorder->images), .events = POLLIN },
 	};
 	for (size_t i = 0; i < count; i++)
 		fds[2 + i] = (struct pollfd){ .fd = others[i].fd, .events = others[i].events };
-	poll(fds, 2 + count, DRAIN_INTERVAL / OP_MILLISECOND);
+	poll(fds, 2 + count, (int)(interval / OP_MILLISECOND));
 	for (size_t i = 0; i < count; i++)
 		others[i].revents = fds[2 + i].revents;
 	return step(recorder);
@@ -185,7 +210,7 @@ struct op_error *op_recorder_dump(struct op_recorder *recorder)
 	if (source->ops->hurry)
 		source->ops->hurry(source);
 	OP_TRY(settle_samples(recorder));
-	OP_TRY(op_journal_flush(recorder->lane.journal, recorder->options.is_durable));
+	OP_TRY(op_crew_flush(recorder->crew, recorder->options.is_durable));
 	OP_TRY(op_off_cpu_flush(recorder->off_cpu, recorder->options.is_durable));
 	return await_copies(recorder);
 }
@@ -194,7 +219,7 @@ struct op_error *op_recorder_end_segment(struct op_recorder *recorder)
 {
 	OP_TRY(op_recorder_dump(recorder));
 	OP_TRY(op_off_cpu_end_segment(recorder->off_cpu));
-	return op_journal_end_segment(recorder->lane.journal, (struct op_cpu_use){ 0 });
+	return op_crew_end_segment(recorder->crew, (struct op_cpu_use){ 0 });
 }
 
 struct op_error *op_recorder_stop(struct op_recorder *recorder)
@@ -212,7 +237,7 @@ struct op_error *op_recorder_finish(struct op_recorder *recorder, const struct o
 	OP_TRY(op_recorder_stop(recorder));
 	lane->attributor.now = UINT64_MAX; // No further record will come.
 	OP_TRY(settle_samples(recorder));
-	OP_TRY(op_journal_end_segment(lane->journal, use ? *use : (struct op_cpu_use){ 0 }));
+	OP_TRY(op_crew_end_segment(recorder->crew, use ? *use : (struct op_cpu_use){ 0 }));
 	OP_TRY(op_off_cpu_finish(recorder->off_cpu));
 	return await_copies(recorder);
 }
@@ -228,9 +253,10 @@ bool op_recorder_is_exhausted(struct op_recorder *recorder)
 	return recorder->lane.source->ops->is_exhausted(recorder->lane.source);
 }
 
-const struct op_totals *op_recorder_totals(const struct op_recorder *recorder)
+const struct op_totals *op_recorder_totals(struct op_recorder *recorder)
 {
-	return op_journal_totals(recorder->lane.journal);
+	recorder->totals = op_crew_totals(recorder->crew);
+	return &recorder->totals;
 }
 
 const struct op_recording *op_recorder_recording(const struct op_recorder *recorder)

@@ -44,5 +44,5 @@ OP_MUST_CHECK bool op_recorder_list_kept(const struct op_recorder *recorder,
 					 struct op_strings *names);
 
 bool op_recorder_is_exhausted(struct op_recorder *recorder);
-const struct op_totals *op_recorder_totals(const struct op_recorder *recorder);
+const struct op_totals *op_recorder_totals(struct op_recorder *recorder);
 const struct op_recording *op_recorder_recording(const struct op_recorder *recorder);

@@ -35,10 +35,7 @@ bool op_waiting_add(struct op_waiting *waiting, const struct op_sample_context *
 		.context = *context, .reason = reason, .size = size, .record = *context->record
 	};
 	copy->context.record = &copy->record;
-	op_task_ref(context->task);
-	op_address_space_ref(context->space);
-	op_address_space_ref(context->kernel_space);
-	op_binding_ref(context->kernel);
+	op_sample_context_ref(context);
 
 	struct op_sample *sample = &copy->record.sample;
 	uint8_t *room = copy->bytes;
@@ -54,9 +51,6 @@ void op_waiting_remove(struct op_waiting *waiting, struct op_waiting_sample *sam
 {
 	TAILQ_REMOVE(&waiting->samples, sample, link);
 	waiting->bytes -= sample->size;
-	op_task_unref(sample->context.task);
-	op_address_space_unref(sample->context.space);
-	op_address_space_unref(sample->context.kernel_space);
-	op_binding_unref(sample->context.kernel);
+	op_sample_context_unref(&sample->context);
 	free(sample);
 }

@@ -27,8 +27,9 @@ static const struct op_cause tally_causes[OP_TALLIES] = {
 	[OP_THROTTLES] = { "times, the kernel throttled sampling",
 			   "Use a larger event count, or raise "
 			   "kernel.perf_event_max_sample_rate." },
-	[OP_UNWATCHED_CPUS] = { "CPUs came online during the run and were not sampled",
-				"Start the profiler again." },
+	[OP_UNWATCHED_CPUS] = { "times, a CPU came online and went unsampled for a while",
+				"With --system-wide or opcontrol, that is a second at most. "
+				"Otherwise, start the profiler again." },
 	[OP_SWITCH_RECORDS_LOST] = { "records of context switches were lost",
 				     "No thread's time counts for those moments. Give the recorder "
 				     "more CPU time, or raise `ulimit -l` (with the driver, "
@@ -45,7 +46,8 @@ static const struct op_cause cut_causes[] = {
 	[OP_CUT_DEPTH] = { "they reached the depth that was asked for",
 			   "For any depth: opcontrol --callgraph=all" },
 	[OP_CUT_COPY_FULL] = { "the stack was deeper than its copy",
-			       "Raise --stack-bytes (at most 65528, or 1048576 with the driver), "
+			       "Raise --stack-bytes (perf_event allows 65528, the default, and the "
+			       "driver 1048576), "
 			       "or build with -fno-omit-frame-pointer. For perf: --call-graph "
 			       "dwarf,SIZE." },
 	[OP_CUT_NO_STACK] = { "the kernel could not copy the stack",

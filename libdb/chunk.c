@@ -39,8 +39,9 @@ void op_chunk_write(struct op_buffer *out, const struct op_chunk *chunk,
 {
 	uLongf packed_size = compressBound(payload->size);
 	OP_AUTO_FREE uint8_t *packed = malloc(packed_size);
-	out->failed |= payload->failed || payload->size > OP_CHUNK_LIMIT || !packed ||
-		       compress(packed, &packed_size, payload->data, payload->size) != Z_OK;
+	out->failed |=
+		payload->failed || payload->size > OP_CHUNK_LIMIT || !packed ||
+		compress2(packed, &packed_size, payload->data, payload->size, Z_BEST_SPEED) != Z_OK;
 	if (out->failed)
 		return;
 	size_t start = out->size;

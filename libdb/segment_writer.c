@@ -54,7 +54,10 @@ struct op_error *op_segment_writer_new(const struct op_segment_header *header,
 	writer->events = header->recording.events;
 	writer->earliest = UINT64_MAX;
 	op_encode_header(&writer->header, header);
-	OP_TRY_ALLOC(!writer->header.failed);
+	// Pages cost nothing until they are used, and growing by copies would touch twice as many.
+	OP_TRY_ALLOC(!writer->header.failed &&
+		     op_nodes_reserve(&writer->stacks.nodes, FULL_NODES + FULL_NODES / 4) &&
+		     op_frames_reserve(&writer->stacks.frames, FULL_NODES / 4));
 	*ret = OP_TAKE(writer);
 	return NULL;
 }

@@ -28,10 +28,12 @@ struct op_stack_table {
 	struct op_frames frames;
 	struct op_nodes nodes; // Node N is at N - OP_CUT_ROOTS.
 	struct op_frame_map frame_ids;
-	// Most nodes have one child, which then needs no hashing: only later ones are in the map.
-	struct op_u32s first_children; // By node; 0 for none.
-	struct op_id_map later_children;
-	struct op_u32s last_path; // The nodes of the stack added last, outermost first.
+	// Most nodes are added right after their parent, and are found there. This has the others.
+	struct op_id_map branches;
+	// The stack added last, outermost first.
+	enum op_cut last_cut;
+	struct op_frames last_frames;
+	struct op_u32s last_nodes;
 };
 
 void op_stack_table_release(struct op_stack_table *table);

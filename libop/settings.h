@@ -8,10 +8,10 @@
 #define OP_DEFAULT_SESSION_DIR "/var/lib/oprofile"
 #define OP_LOCAL_SESSION_DIR "oprofile_data"
 #define OP_ALL_CALLERS UINT32_MAX
-#define OP_DEFAULT_STACK_BYTES 32768
 #define OP_LEAST_STACK_BYTES 64
 #define OP_MOST_STACK_BYTES 1048576 // The driver's limit.
 #define OP_MOST_PERF_STACK_BYTES 65528
+#define OP_DEFAULT_STACK_BYTES OP_MOST_PERF_STACK_BYTES
 
 // How reports show a session by default. Stored in sessions.
 enum op_separation {

@@ -1,10 +1,9 @@
 #include "libutil/jobs.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 
 #include "libutil/clock.h"
+#include "libutil/signals.h"
 
 #define MAX_WORKERS 16
 // A job that has queued this long is behind a slow one, and gets a worker of its own.
@@ -72,13 +71,8 @@ static void *work(void *argument)
 
 static int add_worker(struct op_jobs *jobs)
 {
-	// Signals belong to the owner.
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
 	pthread_t thread;
-	int code = pthread_create(&thread, NULL, work, jobs);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	int code = op_start_thread(&thread, work, jobs);
 	if (code)
 		return code;
 	pthread_detach(thread);

@@ -18,6 +18,7 @@ noinst_LIBRARIES += %D%/libutil.a
 	%D%/printable.c %D%/printable.h \
 	%D%/ranges.h \
 	%D%/signals.c %D%/signals.h \
+	%D%/team.c %D%/team.h \
 	%D%/testing.h \
 	%D%/text.c %D%/text.h \
 	%D%/vector.h

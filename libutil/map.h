@@ -36,6 +36,13 @@
 		struct name##_slot *slot = name##_probe(map, key);                               \
 		return slot->used ? &slot->value : NULL;                                         \
 	}                                                                                        \
+	/* A hint that `key` will soon be looked up. */                                          \
+	static inline OP_UNUSED void name##_prefetch(const struct name *map,                     \
+						     __typeof__(key_type) key)                   \
+	{                                                                                        \
+		if (map->capacity)                                                               \
+			__builtin_prefetch(&map->slots[hash(key) & (map->capacity - 1)]);        \
+	}                                                                                        \
 	static OP_UNUSED bool name##_grow(struct name *map)                                      \
 	{                                                                                        \
 		struct name grown = { .count = map->count,                                       \

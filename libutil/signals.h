@@ -1,6 +1,7 @@
 // Signals as a descriptor, for programs built around poll().
 #pragma once
 
+#include <pthread.h>
 #include <signal.h>
 
 #include "libutil/error.h"
@@ -11,3 +12,5 @@
  */
 struct op_error *op_signals_open(const int *signals, int *ret);
 bool op_signal_is_ignored(int signal);
+/** As pthread_create(), for a thread that leaves all signals to the others. */
+int op_start_thread(pthread_t *thread, void *(*run)(void *argument), void *argument);

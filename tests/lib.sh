@@ -270,6 +270,7 @@ run_tests() {
 		mkdir -m 1777 "$work/sanitizer"
 		: >"$work/pids"
 		export ASAN_OPTIONS=log_path=$work/sanitizer/asan UBSAN_OPTIONS=log_path=$work/sanitizer/ubsan
+		export TSAN_OPTIONS=log_path=$work/sanitizer/tsan
 		run_one_test "$name"
 		case $status in
 		0) echo "ok $number - ${name#test_}" ;;

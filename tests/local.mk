@@ -24,6 +24,7 @@ black_box_tests = \
 	%D%/processes.test \
 	%D%/seconds.test \
 	%D%/stacks.test \
+	%D%/threads.test \
 	%D%/waiting.test
 
 check_PROGRAMS += %D%/make_history

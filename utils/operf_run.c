@@ -40,7 +40,7 @@ static struct op_error *start_recorder(const struct op_run_request *request,
 }
 
 static struct op_cpu_use cpu_use_of(const struct op_supervisor *supervisor,
-				    const struct op_recorder *recorder)
+				    struct op_recorder *recorder)
 {
 	if (supervisor->scope == OP_SCOPE_COMMAND)
 		return supervisor->command->cpu_use;
@@ -52,7 +52,7 @@ static struct op_cpu_use cpu_use_of(const struct op_supervisor *supervisor,
 	};
 }
 
-static void sum_up(const struct op_recorder *recorder, struct op_cpu_use use,
+static void sum_up(struct op_recorder *recorder, struct op_cpu_use use,
 		   const struct op_notices *notices)
 {
 	const struct op_totals *totals = op_recorder_totals(recorder);

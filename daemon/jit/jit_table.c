@@ -26,7 +26,7 @@ struct host {
 	enum op_runtime runtime;
 	char *dump_path;
 	bool has_ended;
-	uint64_t used_at;
+	_Atomic uint64_t used_at; // Any lane may set it.
 
 	// From its first sample in generated code on.
 	char *log_name;
@@ -298,21 +298,39 @@ static bool begin_following(struct op_jit_table *table, struct host *host,
 }
 
 // A forked child shares its parent's regions, but announces code of its own.
-static struct op_image *image_of(struct op_jit_table *table, struct host *host,
-				 const struct op_image *shared)
+static uint64_t key_of(const struct op_image *shared)
 {
-	struct op_image **image = region_map_insert(
-		&host->regions, op_hash_pair(shared->info.start, shared->info.size));
-	if (image && !*image) {
-		struct op_image_info info = shared->info;
-		info.pid = host->pid;
-		info.store_name = host->log_name;
-		*image = op_image_new(++table->last_serial, &info);
-	}
-	return image ? *image : NULL;
+	return op_hash_pair(shared->info.start, shared->info.size);
 }
 
-bool op_jit_table_find(struct op_jit_table *table, const struct op_task *task, uint64_t time,
+static bool add_image(struct op_jit_table *table, struct host *host, const struct op_image *shared)
+{
+	if (region_map_find(&host->regions, key_of(shared)))
+		return true;
+	struct op_image_info info = shared->info;
+	info.pid = host->pid;
+	info.store_name = host->log_name;
+	struct op_image *image = op_image_new(++table->last_serial, &info);
+	if (image && region_map_put(&host->regions, key_of(shared), image))
+		return true;
+	op_image_unref(image);
+	return false;
+}
+
+void op_jit_table_prepare(struct op_jit_table *table, const struct op_task *task, uint64_t time,
+			  const struct op_region *region, const struct op_image *image)
+{
+	if (table->options.source->is_replay || region->binding->mapping.kind != OP_IMAGE_ANONYMOUS)
+		return;
+	struct host *host = host_at(table, task->process->pid, time);
+	if (!host && (host = add_host(table, task->process->pid, task->start_time)))
+		host->has_ended = task->has_exited && task->tid == host->pid;
+	table->is_out_of_memory |= !host ||
+				   !(host->log_name || begin_following(table, host, task)) ||
+				   !add_image(table, host, image);
+}
+
+bool op_jit_table_find(const struct op_jit_table *table, const struct op_task *task, uint64_t time,
 		       const struct op_region *region, struct op_code *code)
 {
 	const struct op_mapping *mapping = &region->binding->mapping;
@@ -326,16 +344,12 @@ bool op_jit_table_find(struct op_jit_table *table, const struct op_task *task, u
 			code->jit_frames = OP_JIT_HAND_MADE_FRAMES;
 		return true;
 	}
-	if (!host && (host = add_host(table, task->process->pid, task->start_time)))
-		host->has_ended = task->has_exited && task->tid == host->pid;
-	struct op_image *image = host && (host->log_name || begin_following(table, host, task)) ?
-					 image_of(table, host, code->image) :
-					 NULL;
-	table->is_out_of_memory |= !image;
+	struct op_image **image =
+		host ? region_map_find(&host->regions, key_of(code->image)) : NULL;
 	if (!image)
-		return true;
+		return false;
 	host->used_at = table->now;
-	code->image = image;
+	code->image = *image;
 	code->jit_frames = host->runtime == OP_RUNTIME_V8 ? OP_JIT_PUSHES_FRAMES :
 			   host->keeps_frames		  ? OP_JIT_KEEPS_FRAMES :
 							    OP_JIT_UNKNOWN_FRAMES;

@@ -16,11 +16,14 @@ void op_jit_table_free(struct op_jit_table *table); // Accepts NULL.
 /** Take note of a fork, exec, mapping or exit. */
 struct op_error *op_jit_table_apply(struct op_jit_table *table, const struct op_record *record);
 
+/** Get ready for op_jit_table_find(). `image` is the region's own. */
+void op_jit_table_prepare(struct op_jit_table *table, const struct op_task *task, uint64_t time,
+			  const struct op_region *region, const struct op_image *image);
 /**
  * Amend `code`, which `task` ran in `region` at `time`, if that is generated or holds a runtime's
- * hand-made code. False if its frames are not known yet.
+ * hand-made code. False if its frames are not known yet. Several threads may ask at once.
  */
-bool op_jit_table_find(struct op_jit_table *table, const struct op_task *task, uint64_t time,
+bool op_jit_table_find(const struct op_jit_table *table, const struct op_task *task, uint64_t time,
 		       const struct op_region *region, struct op_code *code);
 /** Let the stack tell its time more finely than its entry will, if names may depend on that. */
 void op_jit_table_stamp(const struct op_jit_table *table, uint32_t pid, uint64_t time,

@@ -33,6 +33,11 @@ struct op_binding {
 	struct op_strings strings;
 };
 
+static inline bool op_binding_is_ready(const struct op_binding *binding)
+{
+	return binding->image && !binding->is_opening && !binding->image->is_loading;
+}
+
 /** Copies `mapping`. NULL when out of memory. */
 struct op_binding *op_binding_new(const struct op_mapping *mapping);
 struct op_binding *op_binding_ref(struct op_binding *binding); // Accepts NULL.

@@ -254,7 +254,7 @@ struct op_image *op_image_table_bind(struct op_image_table *table, struct op_bin
 {
 	if (!binding->image && !binding->is_opening)
 		begin_binding(table, binding, mapper);
-	if (binding->image && !binding->is_opening && !binding->image->is_loading)
+	if (op_binding_is_ready(binding))
 		return binding->image;
 	if (must_answer && !binding->image)
 		binding->image = unread_image(table, &binding->mapping, OP_FAULT_TIMED_OUT);

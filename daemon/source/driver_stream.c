@@ -80,6 +80,7 @@ static struct op_error *take_sample(struct op_driver_stream *stream, struct op_c
 	struct op_sample *sample = &record.sample;
 	record.type = OP_RECORD_SAMPLE;
 	sample->event = stream->event_of_counter[fixed.counter];
+	sample->is_lent = true;
 	sample->weight = fixed.period;
 	sample->interrupt = fixed.flags & OPROFILE_IN_HARDIRQ ? OP_HARDIRQ :
 			    fixed.flags & OPROFILE_IN_SOFTIRQ ? OP_SOFTIRQ :
@@ -362,7 +363,7 @@ struct op_error *op_driver_stream_play(struct op_driver_stream *stream, struct o
 		if (record.overrun)
 			return malformed(&header);
 	}
-	return NULL;
+	return op_give_recall(sink);
 }
 
 struct op_error *op_driver_stream_feed(struct op_driver_stream *stream, struct op_buffer *bytes,

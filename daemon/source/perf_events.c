@@ -12,6 +12,7 @@
 // A process that never stops making threads would keep us looking for ever. Those that we then
 // miss are few: the rest inherit from threads that we have.
 #define MOST_ATTACH_ROUNDS 4
+#define LONGEST_TICK_MS 11
 
 struct attacher {
 	struct op_perf_events *events;
@@ -161,6 +162,7 @@ void op_perf_events_release(struct op_perf_events *events)
 	op_id_map_release(&events->event_of_id);
 	op_u32s_release(&events->pids);
 	op_id_map_release(&events->attached_tids);
+	*events = (struct op_perf_events){ .setups = events->setups };
 }
 
 void op_perf_events_switch(const struct op_perf_events *events, bool on)
@@ -194,6 +196,33 @@ struct op_perf_totals op_perf_events_read(const struct op_perf_events *events,
 	for (size_t i = 0; recording->scope != OP_SCOPE_SYSTEM && i < recording->events.count; i++)
 		totals.times[i].enabled /= OP_MAX(events->cpu_counts[i], 1);
 	return totals;
+}
+
+static uint64_t time_enabled(int fd)
+{
+	uint64_t values[4];
+	return read(fd, values, sizeof(values)) > 0 ? values[1] : 0;
+}
+
+bool op_perf_events_cover(const struct op_perf_events *events, const struct op_rings *rings,
+			  const struct op_u32s *cpus)
+{
+	size_t at = 0;
+	OP_VECTOR_FOR_EACH(cpu, cpus) {
+		while (at < events->trackers.count && rings->cpus.items[at].cpu < *cpu)
+			at++;
+		if (at == events->trackers.count || rings->cpus.items[at].cpu != *cpu)
+			return false;
+		// Two readings may fall within one tick of a coarse clock.
+		int fd = events->trackers.items[at].fd;
+		uint64_t before = time_enabled(fd);
+		if (time_enabled(fd) != before)
+			continue;
+		poll(NULL, 0, LONGEST_TICK_MS);
+		if (time_enabled(fd) == before)
+			return false;
+	}
+	return true;
 }
 
 bool op_perf_events_have_ended(struct op_perf_events *events)

@@ -39,6 +39,7 @@ struct op_error *op_perf_events_open(struct op_perf_events *events, const struct
 				     const struct op_notices *notices);
 /** Whoever loads a BPF program, it may run in our tasks. This takes the right to whole CPUs. */
 void op_perf_events_watch_bpf(struct op_perf_events *events, const struct op_rings *rings);
+/** Its setups stay. */
 void op_perf_events_release(struct op_perf_events *events);
 
 void op_perf_events_switch(const struct op_perf_events *events, bool on);
@@ -47,5 +48,8 @@ void op_perf_events_set_period(const struct op_perf_events *events, uint32_t eve
 			       uint64_t period);
 struct op_perf_totals op_perf_events_read(const struct op_perf_events *events,
 					  const struct op_recording *recording);
+/** Whether the whole system's events run on each of `cpus`. A CPU's end when it goes offline. */
+bool op_perf_events_cover(const struct op_perf_events *events, const struct op_rings *rings,
+			  const struct op_u32s *cpus);
 /** Whether every attached thread has ended, and all that it started. */
 bool op_perf_events_have_ended(struct op_perf_events *events);

@@ -41,6 +41,7 @@ static struct op_error *take_sample(struct op_perf_source *source, const struct 
 	sample->event = *event;
 	sample->weight = source->periods[*event];
 	sample->cpu = cpu->cpu;
+	sample->is_lent = true;
 
 	bool is_double = false;
 	if (source->events.may_overlap)
@@ -80,7 +81,7 @@ static struct op_error *take_samples_until(struct op_perf_source *source, uint64
 					   struct op_sink *sink)
 {
 	OP_VECTOR_FOR_EACH(cpu, &source->rings.cpus) {
-		for (; op_ring_peek(&cpu->samples, time); op_ring_consume(&cpu->samples)) {
+		for (; op_ring_peek(&cpu->samples, time); op_ring_pass(&cpu->samples)) {
 			uint64_t id = op_perf_sample_id(cpu->samples.next);
 			OP_TRY(id ? take_sample(source, cpu, id, sink) :
 				    take_other(source, &cpu->samples, false, sink));
@@ -113,5 +114,9 @@ struct op_error *op_perf_merge(struct op_perf_source *source, uint64_t time, str
 		OP_TRY(take_samples_until(source, ring->next_time, sink));
 		OP_TRY(take_other(source, ring, true, sink));
 	}
-	return take_samples_until(source, time, sink);
+	OP_TRY(take_samples_until(source, time, sink));
+	OP_TRY(op_give_recall(sink));
+	OP_VECTOR_FOR_EACH(cpu, &source->rings.cpus)
+		op_ring_give_back(&cpu->samples);
+	return NULL;
 }

@@ -9,6 +9,7 @@
 
 struct op_perf_source {
 	struct op_source base;
+	struct op_settings for_restarts; // Only those that it takes to open the events again.
 	struct op_rings rings;
 	struct op_perf_events events;
 	struct op_perf_switches *switches; // NULL unless waits are recorded.
@@ -20,7 +21,7 @@ struct op_perf_source {
 
 	uint64_t periods[OP_MAX_EVENTS]; // In effect now.
 	struct op_perf_totals reported;
-	uint64_t upkeep_at;
+	uint64_t upkeep_at, uevent_count;
 	size_t known_cpus;	     // Watched, or already tallied as unwatched.
 	struct op_u64_map first_ids; // By thread, CPU and event, where events may overlap.
 };

@@ -14,11 +14,15 @@
 #define USUAL_LEAST_RING (256 * OP_KIB)
 #define MOST_RING (64 * OP_MIB)
 // With few CPUs, twice the time costs little, and the recorder is more often kept waiting.
-#define CHEAP_TOTAL (32 * OP_MIB)
+#define CHEAP_TOTAL (64 * OP_MIB)
 #define MOST_TASK_RING (256 * OP_KIB)
 // Header, registers and a usual chain.
 #define SAMPLE_OVERHEAD 512
 #define LEAST_STACK_COPY 1024
+// This much gives whole stacks for most programs, so the default falls to it without a word.
+#define AMPLE_STACK_COPY 32768
+#define AMPLE_SECONDS 0.03
+#define FETCHED_BYTES 1024
 
 static size_t page_size(void)
 {
@@ -59,9 +63,11 @@ static void unmap_all(struct op_rings *rings)
 	rings->cpus.count = 0;
 }
 
-static bool map_all(struct op_rings *rings, const struct op_u32s *cpus, size_t size)
+static bool map_all(struct op_rings *rings, const struct op_u32s *cpus, size_t size, double needed)
 {
 	size_t task_size = OP_MAX(OP_MIN(size / 2, MOST_TASK_RING), page_size());
+	// A wake-up finds the CPU's caches cold, so have few, where that leaves enough room.
+	size_t wake_at = (double)size >= 2 * needed ? size / 2 : size / 4;
 	OP_VECTOR_FOR_EACH(cpu, cpus) {
 		if (!op_cpu_rings_vector_push(
 			    &rings->cpus,
@@ -69,7 +75,7 @@ static bool map_all(struct op_rings *rings, const struct op_u32s *cpus, size_t s
 			return false;
 		struct op_cpu_rings *added = &rings->cpus.items[rings->cpus.count - 1];
 		// Each task record wakes us: a program that has just ended may soon be deleted.
-		if (!op_ring_map(&added->samples, rings->fd, *cpu, size, size / 4) ||
+		if (!op_ring_map(&added->samples, rings->fd, *cpu, size, wake_at) ||
 		    !op_ring_map(&added->tasks, rings->fd, *cpu, task_size, 1))
 			return false;
 	}
@@ -81,13 +87,29 @@ static double total_rate(const struct op_recording *recording)
 	return op_events_rate(&recording->events, recording->host.cpu_khz);
 }
 
-static void fit_stack_copy(struct op_recording *recording, size_t size,
-			   const struct op_notices *notices)
+// Each sample takes the whole stack copy of the ring, however little of it is in use.
+static double ring_needed(const struct op_recording *recording, uint32_t stack_bytes)
 {
-	double samples = OP_MAX(total_rate(recording) * LEAST_SECONDS, 4);
-	size_t room = (size_t)((double)size / samples);
-	size_t fitting =
-		OP_MAX(room - OP_MIN(room, SAMPLE_OVERHEAD), LEAST_STACK_COPY) & ~(size_t)7;
+	return OP_MAX(total_rate(recording) * WANTED_SECONDS, 16) * (stack_bytes + SAMPLE_OVERHEAD);
+}
+
+static size_t copy_that_fits(const struct op_recording *recording, size_t size, double seconds)
+{
+	size_t room = (size_t)((double)size / OP_MAX(total_rate(recording) * seconds, 4));
+	return OP_MAX(room - OP_MIN(room, SAMPLE_OVERHEAD), LEAST_STACK_COPY) & ~(size_t)7;
+}
+
+static void make_do(struct op_recording *recording, size_t size, bool has_default_copy,
+		    const struct op_notices *notices)
+{
+	if (has_default_copy && recording->stack_bytes) {
+		size_t ample =
+			OP_MAX(copy_that_fits(recording, size, AMPLE_SECONDS), AMPLE_STACK_COPY);
+		recording->stack_bytes = OP_MIN(recording->stack_bytes, ample);
+		if ((double)size >= ring_needed(recording, AMPLE_STACK_COPY))
+			return;
+	}
+	size_t fitting = copy_that_fits(recording, size, LEAST_SECONDS);
 	char effect[80] = "samples may be lost on a busy machine";
 	if (fitting < recording->stack_bytes) {
 		recording->stack_bytes = fitting;
@@ -101,19 +123,18 @@ static void fit_stack_copy(struct op_recording *recording, size_t size,
 }
 
 struct op_error *op_rings_open(struct op_rings *rings, const struct op_u32s *cpus,
-			       struct op_recording *recording, const struct op_notices *notices)
+			       struct op_recording *recording, bool has_default_copy,
+			       const struct op_notices *notices)
 {
 	rings->fd = epoll_create1(EPOLL_CLOEXEC);
-	// Each sample takes the whole stack copy of the ring, however little of it is in use.
-	double needed = OP_MAX(total_rate(recording) * WANTED_SECONDS, 16) *
-			(recording->stack_bytes + SAMPLE_OVERHEAD);
+	double needed = ring_needed(recording, recording->stack_bytes);
 	size_t wanted = USUAL_LEAST_RING;
 	while ((double)wanted < needed && wanted < MOST_RING)
 		wanted *= 2;
 
 	size_t size =
 		recording->callers && 2 * wanted * cpus->count <= CHEAP_TOTAL ? 2 * wanted : wanted;
-	while (rings->fd < 0 || !map_all(rings, cpus, size)) {
+	while (rings->fd < 0 || !map_all(rings, cpus, size, needed)) {
 		if (errno != EPERM && errno != ENOMEM)
 			return op_error_advise(op_error_errno("cannot make the sample buffers"),
 					       "Check the limit that `ulimit -n` shows.");
@@ -127,7 +148,7 @@ struct op_error *op_rings_open(struct op_rings *rings, const struct op_u32s *cpu
 		size /= 2;
 	}
 	if (size < wanted && (double)size < needed)
-		fit_stack_copy(recording, size, notices);
+		make_do(recording, size, has_default_copy, notices);
 	return NULL;
 }
 
@@ -168,18 +189,42 @@ static struct op_cursor record_at_tail(struct op_ring *ring)
 					op_buffer_cursor(&ring->unwrapped);
 }
 
+// Stack copies put samples pages apart, where the CPU does not look ahead by itself.
+static void fetch_successor(const struct op_ring *ring)
+{
+	const size_t line = 64, size = ring->next.size, mask = ring->size - 1;
+	const uint64_t start = ring->tail + size;
+	if (size < FETCHED_BYTES || start == ring->head)
+		return;
+	for (size_t at = 0; at < FETCHED_BYTES; at += line)
+		__builtin_prefetch(ring->data + ((start + at) & mask));
+	// Its last word tells how much of the copy is in use.
+	__builtin_prefetch(ring->data + ((start + size - 1) & mask));
+}
+
 bool op_ring_peek(struct op_ring *ring, uint64_t time)
 {
 	if (!ring->next.size && ring->tail != ring->head) {
 		ring->next = record_at_tail(ring);
 		ring->next_time = op_perf_record_time(ring->next);
+		fetch_successor(ring);
 	}
 	return ring->next.size && ring->next_time <= time;
 }
 
-void op_ring_consume(struct op_ring *ring)
+void op_ring_pass(struct op_ring *ring)
 {
 	ring->tail += ring->next.size;
 	ring->next.size = 0;
+}
+
+void op_ring_give_back(struct op_ring *ring)
+{
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+void op_ring_consume(struct op_ring *ring)
+{
+	op_ring_pass(ring);
+	op_ring_give_back(ring);
 }

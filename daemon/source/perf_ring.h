@@ -30,7 +30,8 @@ struct op_rings {
 
 /** Map rings for the events of `recording`. Where memory is short, this shrinks its stack copy. */
 struct op_error *op_rings_open(struct op_rings *rings, const struct op_u32s *cpus,
-			       struct op_recording *recording, const struct op_notices *notices);
+			       struct op_recording *recording, bool has_default_copy,
+			       const struct op_notices *notices);
 void op_rings_release(struct op_rings *rings);
 /** Make `fd` unreadable until there is more. */
 void op_rings_acknowledge(const struct op_rings *rings);
@@ -42,5 +43,8 @@ void op_ring_unmap(struct op_ring *ring);
 void op_ring_refresh(struct op_ring *ring);
 /** Whether ring->next holds a record from `time` or before. It is read in place. */
 bool op_ring_peek(struct op_ring *ring, uint64_t time);
-/** Give the record's room back to the kernel. */
+/** Go on to the next record. This one stays in place until its room is given back. */
+void op_ring_pass(struct op_ring *ring);
+void op_ring_give_back(struct op_ring *ring);
+/** Both of those. */
 void op_ring_consume(struct op_ring *ring);

@@ -20,12 +20,38 @@ static uint64_t now_of(const struct op_perf_source *source)
 	return op_now(CLOCK_MONOTONIC) - source->clock_offset;
 }
 
+static void close_events(struct op_perf_source *source)
+{
+	op_perf_switches_free(OP_TAKE(source->switches));
+	op_perf_events_release(&source->events);
+	op_rings_release(&source->rings);
+	source->reported = (struct op_perf_totals){ 0 };
+	source->base.fd = -1;
+}
+
+static struct op_error *open_events(struct op_perf_source *source,
+				    const struct op_settings *settings,
+				    const struct op_target *target, const struct op_u32s *cpus,
+				    const struct op_notices *notices)
+{
+	struct op_recording *recording = &source->base.recording;
+	OP_TRY(op_rings_open(&source->rings, cpus, recording, !settings->stack_bytes, notices));
+	if (settings->off_cpu)
+		OP_TRY(op_perf_switches_open(source, settings, notices));
+	OP_TRY(op_perf_events_open(&source->events, &source->rings, recording, target, notices));
+	if (source->kernel.has_symbols)
+		op_perf_events_watch_bpf(&source->events, &source->rings);
+	source->base.fd = source->rings.fd;
+	source->known_cpus = cpus->count;
+	for (size_t i = 0; i < recording->events.count; i++)
+		source->periods[i] = recording->events.items[i].count;
+	return NULL;
+}
+
 static void perf_close(struct op_source *base)
 {
 	struct op_perf_source *source = perf_source_of(base);
-	op_perf_switches_free(source->switches);
-	op_perf_events_release(&source->events);
-	op_rings_release(&source->rings);
+	close_events(source);
 	op_task_watch_release(&source->tasks);
 	op_code_watch_release(&source->code);
 	op_live_kernel_release(&source->kernel);
@@ -65,6 +91,8 @@ static struct op_error *perf_open(const struct op_settings *settings,
 	struct op_perf_source *source = calloc(1, sizeof(*source));
 	OP_TRY_ALLOC(source);
 	source->base.ops = &op_perf_source_ops;
+	source->for_restarts = (struct op_settings){ .stack_bytes = settings->stack_bytes,
+						     .off_cpu = settings->off_cpu };
 	source->rings.fd = -1;
 	op_code_watch_init(&source->code, &source->kernel);
 	OP_AUTO(op_source) *base = &source->base;
@@ -73,20 +101,9 @@ static struct op_error *perf_open(const struct op_settings *settings,
 	OP_TRY(op_live_cpus(&cpus));
 	OP_TRY(plan(source, settings, target->scope, &cpus, notices));
 	OP_TRY(op_live_kernel_open(&source->kernel, settings, &base->recording, notices));
-	OP_TRY(op_rings_open(&source->rings, &cpus, &base->recording, notices));
-	if (settings->off_cpu)
-		OP_TRY(op_perf_switches_open(source, settings, notices));
-	OP_TRY(op_perf_events_open(&source->events, &source->rings, &base->recording, target,
-				   notices));
-	if (source->kernel.has_symbols)
-		op_perf_events_watch_bpf(&source->events, &source->rings);
-
-	base->fd = source->rings.fd;
-	source->known_cpus = cpus.count;
+	OP_TRY(open_events(source, settings, target, &cpus, notices));
 	source->clock_offset = source->code.clock_offset = op_live_clock_offset();
 	source->decoder.chain_limit = op_live_sysctl("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
-	for (size_t i = 0; i < base->recording.events.count; i++)
-		source->periods[i] = base->recording.events.items[i].count;
 	*ret = OP_TAKE(base);
 	return NULL;
 }
@@ -118,13 +135,61 @@ static struct op_error *give_event_times(struct op_perf_source *source,
 	return NULL;
 }
 
-static struct op_error *check_for_new_cpus(struct op_perf_source *source, struct op_sink *sink)
+static struct op_error *perf_stop(struct op_source *base, struct op_sink *sink)
 {
-	size_t online = sysconf(_SC_NPROCESSORS_ONLN), known = source->known_cpus;
-	if (online <= known)
-		return NULL;
-	source->known_cpus = online;
-	return op_give_tally(sink, OP_UNWATCHED_CPUS, online - known);
+	struct op_perf_source *source = perf_source_of(base);
+	op_perf_events_switch(&source->events, false);
+	uint64_t now = read_clocks(source);
+	op_perf_switches_stop(source->switches);
+	OP_TRY(op_perf_merge(source, now, sink));
+	struct op_perf_totals totals = op_perf_events_read(&source->events, &base->recording);
+	OP_TRY(give_event_times(source, &totals, sink));
+	// The kernel tells of a loss only along with the next sample.
+	if (totals.lost_samples > source->reported.lost_samples)
+		OP_TRY(op_give_tally(sink, OP_LOST_IN_RING,
+				     totals.lost_samples - source->reported.lost_samples));
+	return give_progress(source, now, sink);
+}
+
+// A CPU's events end when it goes offline, as in a suspend, and are not revived with it.
+static struct op_error *restart_on(struct op_perf_source *source, const struct op_u32s *cpus,
+				   struct op_sink *sink)
+{
+	if (source->base.fd >= 0) {
+		OP_TRY(perf_stop(&source->base, sink));
+		OP_TRY(op_give_tally(sink, OP_UNWATCHED_CPUS, 1));
+		close_events(source);
+	}
+	OP_AUTO(op_error) *err =
+		open_events(source, &source->for_restarts,
+			    &(struct op_target){ .scope = OP_SCOPE_SYSTEM }, cpus, NULL);
+	if (err) {
+		close_events(source);
+		// One of them has gone again, so the next look will do.
+		return err->code == ENODEV ? NULL : OP_TAKE(err);
+	}
+	op_task_watch_release(&source->tasks); // Each process may have changed unseen.
+	struct op_record gap = { .type = OP_RECORD_TALLY,
+				 .time = now_of(source),
+				 .tally = { OP_SWITCH_RECORDS_LOST, 1 } };
+	op_perf_switches_start(source->switches);
+	op_perf_events_switch(&source->events, true);
+	return source->switches ? sink->take(sink, &gap) : NULL;
+}
+
+static struct op_error *follow_cpus(struct op_perf_source *source, struct op_sink *sink)
+{
+	OP_SCOPED(op_u32s) cpus = { 0 };
+	OP_TRY(op_live_cpus(&cpus));
+	source->uevent_count = source->code.uevent_count;
+	if (source->base.recording.scope == OP_SCOPE_SYSTEM)
+		return op_perf_events_cover(&source->events, &source->rings, &cpus) ?
+			       NULL :
+			       restart_on(source, &cpus, sink);
+	// A task's events outlast their CPU, but inherited ones cannot be given another.
+	size_t known = source->known_cpus;
+	source->known_cpus = OP_MAX(known, cpus.count);
+	return op_give_tally(sink, OP_UNWATCHED_CPUS, source->known_cpus - known);
 }
 
 static struct op_error *do_upkeep(struct op_perf_source *source, uint64_t now, struct op_sink *sink)
@@ -142,8 +207,7 @@ static struct op_error *do_upkeep(struct op_perf_source *source, uint64_t now, s
 		op_perf_events_set_period(&source->events, i, source->periods[i]);
 	}
 	struct op_perf_totals totals = op_perf_events_read(&source->events, recording);
-	OP_TRY(give_event_times(source, &totals, sink));
-	return check_for_new_cpus(source, sink);
+	return give_event_times(source, &totals, sink);
 }
 
 static struct op_error *describe_target(struct op_perf_source *source, uint64_t now,
@@ -167,6 +231,7 @@ static struct op_error *perf_start(struct op_source *base, struct op_sink *sink)
 {
 	struct op_perf_source *source = perf_source_of(base);
 	OP_TRY(op_code_watch_start(&source->code, sink));
+	source->uevent_count = source->code.uevent_count;
 	OP_TRY(describe_target(source, now_of(source), sink));
 	op_perf_switches_start(source->switches);
 	uint64_t now = read_clocks(source);
@@ -181,30 +246,19 @@ static struct op_error *perf_drain(struct op_source *base, struct op_sink *sink)
 	struct op_perf_source *source = perf_source_of(base);
 	uint64_t now = read_clocks(source);
 	OP_TRY(op_perf_merge(source, now, sink));
-	if (now >= source->upkeep_at)
+	bool is_due = now >= source->upkeep_at;
+	if (is_due)
 		OP_TRY(do_upkeep(source, now, sink));
-	return give_progress(source, now, sink);
-}
-
-static struct op_error *perf_stop(struct op_source *base, struct op_sink *sink)
-{
-	struct op_perf_source *source = perf_source_of(base);
-	op_perf_events_switch(&source->events, false);
-	uint64_t now = read_clocks(source);
-	op_perf_switches_stop(source->switches);
-	OP_TRY(op_perf_merge(source, now, sink));
-	struct op_perf_totals totals = op_perf_events_read(&source->events, &base->recording);
-	OP_TRY(give_event_times(source, &totals, sink));
-	// The kernel tells of a loss only along with the next sample.
-	if (totals.lost_samples > source->reported.lost_samples)
-		OP_TRY(op_give_tally(sink, OP_LOST_IN_RING,
-				     totals.lost_samples - source->reported.lost_samples));
-	return give_progress(source, now, sink);
+	OP_TRY(give_progress(source, now, sink));
+	return is_due || source->uevent_count != source->code.uevent_count ?
+		       follow_cpus(source, sink) :
+		       NULL;
 }
 
 static bool perf_is_exhausted(struct op_source *base)
 {
-	return op_perf_events_have_ended(&perf_source_of(base)->events);
+	return base->recording.scope != OP_SCOPE_SYSTEM &&
+	       op_perf_events_have_ended(&perf_source_of(base)->events);
 }
 
 const struct op_source_ops op_perf_source_ops = {

@@ -16,6 +16,7 @@ enum op_record_type {
 	OP_RECORD_EXIT,
 	OP_RECORD_TALLY, // Samples or records that were lost or left out.
 	OP_RECORD_EVENT_TIME,
+	OP_RECORD_RECALL,   // The source needs back what it has lent.
 	OP_RECORD_PROGRESS, // All records up to this time have been given.
 
 	// These come in time order among themselves, across CPUs. The idle task has none.
@@ -43,6 +44,7 @@ struct op_sample {
 	bool has_user_state;
 	bool has_chain_only; // The user state is no more than its frame chain.
 	bool lacks_callers;  // Though the recording's other events have them.
+	bool is_lent;	     // What it points to lasts until the next recall or progress.
 	struct op_snapshot user;
 
 	// Only of a switch out, which has no event, weight or interrupt:
@@ -109,6 +111,11 @@ static inline struct op_error *op_give_tally(struct op_sink *sink, enum op_tally
 {
 	return sink->take(
 		sink, &(struct op_record){ .type = OP_RECORD_TALLY, .tally = { cause, count } });
+}
+
+static inline struct op_error *op_give_recall(struct op_sink *sink)
+{
+	return sink->take(sink, &(struct op_record){ .type = OP_RECORD_RECALL });
 }
 
 /** Give what an event has gained since *told, and make that `total`. */

@@ -7,6 +7,9 @@
 #define MOST_ADDRESSES 390000
 #define OFFSET_BITS 40
 #define ORIGIN_BITS 2
+#define BLOCK 256
+// How far from the address that was asked for a row is entered in the cache.
+#define ROW_REACH (4 * BLOCK)
 #define ARM64_PLT_PUSH 16
 
 struct translator {
@@ -17,6 +20,7 @@ struct translator {
 
 void op_rule_cache_release(struct op_rule_cache *cache)
 {
+	op_rule_runs_release(&cache->by_block);
 	op_id_map_release(&cache->by_address);
 	op_id_map_release(&cache->by_contents);
 	op_id_map_release(&cache->image_numbers);
@@ -176,6 +180,23 @@ static struct op_rule adopt(struct translator *translator, const struct op_rule_
 	return rule;
 }
 
+static void find_slots(const struct op_rule_cache *cache, const struct op_arch *arch,
+		       struct op_rule *rule)
+{
+	rule->is_plain = rule->kind == OP_RULE_CALL &&
+			 (rule->quirk == OP_NO_QUIRK || rule->quirk == OP_RECORD_AT_CALLS) &&
+			 rule->cfa.kind == OP_REGISTER_PLUS &&
+			 (rule->cfa.base == arch->sp || rule->cfa.base == arch->fp);
+	for (size_t i = 0; i < rule->recipe_count; i++) {
+		const struct op_recipe *recipe = &cache->recipes.items[rule->first_recipe + i];
+		if (i && recipe->target != arch->fp && recipe->target != arch->sp)
+			continue;
+		rule->is_plain &= recipe->kind == OP_STORED_AT_CFA && recipe->value &&
+				  recipe->target != arch->sp;
+		*(i ? &rule->fp_slot : &rule->pc_slot) = recipe->value;
+	}
+}
+
 // The rule's recipes are the last in the cache. They are taken back if an equal rule is there.
 static bool share_rule(struct op_rule_cache *cache, struct op_rule rule, uint32_t *ret)
 {
@@ -204,8 +225,10 @@ static bool share_rule(struct op_rule_cache *cache, struct op_rule rule, uint32_
 	return true;
 }
 
+// *row becomes the offsets at which the rule holds.
 static bool add_rule(struct op_rule_cache *cache, const struct op_arch *arch,
-		     const struct op_unwind_tables *tables, struct op_rule_key key, uint32_t *ret)
+		     const struct op_unwind_tables *tables, struct op_rule_key key,
+		     struct op_extent *row, uint32_t *ret)
 {
 	struct op_rule_draft draft = { 0 };
 	bool is_sure = op_draft_rule(arch, tables, key, &draft);
@@ -213,7 +236,39 @@ static bool add_rule(struct op_rule_cache *cache, const struct op_arch *arch,
 		is_sure ? NULL : op_unwind_tables_find(tables, key.offset);
 	struct translator translator = { .cache = cache, .frame = frame };
 	struct op_rule rule = frame ? translate(&translator, arch) : adopt(&translator, &draft);
-	return !translator.failed && share_rule(cache, rule, ret);
+	*row = frame ? op_unwind_tables_row(tables, key.offset, frame) : (struct op_extent){ 0 };
+	if (translator.failed)
+		return false;
+	find_slots(cache, arch, &rule);
+	return share_rule(cache, rule, ret);
+}
+
+static uint64_t owner_of(uint32_t image_number, enum op_rule_origin origin)
+{
+	return ((uint64_t)image_number << ORIGIN_BITS | origin) << OFFSET_BITS;
+}
+
+static const struct op_rule *find(const struct op_rule_cache *cache, uint64_t address)
+{
+	const struct op_rule_run *run = op_rule_runs_find(&cache->by_block, address / BLOCK);
+	if (run && address % BLOCK >= run->first && address % BLOCK <= run->last)
+		return &cache->rules.items[run->rule - 1];
+	const uint32_t *rule = op_id_map_find(&cache->by_address, address);
+	return rule ? &cache->rules.items[*rule - 1] : NULL;
+}
+
+static bool add_runs(struct op_rule_cache *cache, uint64_t start, uint64_t end, uint32_t rule)
+{
+	for (uint64_t at = start; at < end && rule <= UINT16_MAX; at = (at | (BLOCK - 1)) + 1) {
+		struct op_rule_run added = { rule, at % BLOCK,
+					     OP_MIN(end - 1, at | (BLOCK - 1)) % BLOCK };
+		struct op_rule_run *run = op_rule_runs_insert(&cache->by_block, at / BLOCK);
+		if (!run)
+			return false;
+		if (!run->rule || added.last - added.first > run->last - run->first)
+			*run = added;
+	}
+	return true;
 }
 
 const struct op_rule *op_rule_cache_get(struct op_rule_cache *cache, const struct op_arch *arch,
@@ -221,17 +276,43 @@ const struct op_rule *op_rule_cache_get(struct op_rule_cache *cache, const struc
 					struct op_rule_key key)
 {
 	static const struct op_rule missing = { .kind = OP_RULE_MISSING };
-	if (key.offset >> OFFSET_BITS)
+	if ((key.offset + ROW_REACH) >> OFFSET_BITS || key.offset >> OFFSET_BITS)
 		return &missing;
-	if (cache->by_address.count >= MOST_ADDRESSES || cache->operations.count >= MOST_ADDRESSES)
+	if (cache->by_address.count + cache->by_block.count >= MOST_ADDRESSES ||
+	    cache->operations.count >= MOST_ADDRESSES)
 		op_rule_cache_release(cache);
 	uint32_t *image = op_id_map_insert(&cache->image_numbers, key.image_serial);
 	if (!image)
 		return NULL;
 	*image = *image ? *image : cache->image_numbers.count;
-	uint64_t owner = (uint64_t)*image << ORIGIN_BITS | key.origin;
-	uint32_t *rule = op_id_map_insert(&cache->by_address, owner << OFFSET_BITS | key.offset);
-	if (!rule || (!*rule && !add_rule(cache, arch, tables, key, rule)))
+	const uint64_t owner = owner_of(*image, key.origin), offset = key.offset;
+	const struct op_rule *known = find(cache, owner + offset);
+	if (known)
+		return known;
+
+	struct op_extent row;
+	uint32_t rule;
+	pthread_mutex_lock(op_unwind_tables_lock(tables));
+	bool is_added = add_rule(cache, arch, tables, key, &row, &rule);
+	pthread_mutex_unlock(op_unwind_tables_lock(tables));
+	if (!is_added ||
+	    !add_runs(cache, owner + OP_MAX(row.offset, offset - OP_MIN(offset, ROW_REACH)),
+		      owner + OP_MIN(row.offset + row.size, offset + ROW_REACH), rule) ||
+	    (!find(cache, owner + offset) &&
+	     !op_id_map_put(&cache->by_address, owner + offset, rule)))
 		return NULL;
-	return &cache->rules.items[*rule - 1];
+	return &cache->rules.items[rule - 1];
+}
+
+uint32_t op_rule_cache_number(const struct op_rule_cache *cache, uint64_t image_serial)
+{
+	const uint32_t *number = op_id_map_find(&cache->image_numbers, image_serial);
+	return number ? *number : 0;
+}
+
+const struct op_rule *op_rule_cache_peek(const struct op_rule_cache *cache, uint32_t image_number,
+					 uint64_t offset)
+{
+	return offset >> OFFSET_BITS ? NULL :
+				       find(cache, owner_of(image_number, OP_FROM_TABLES) + offset);
 }

@@ -1,4 +1,4 @@
-// Unwind rules in a compact form, asked of libdw once for each (image, offset).
+// Unwind rules in a compact form, asked of libdw about once for each row of its tables.
 #pragma once
 
 #include "daemon/unwind/expression.h"
@@ -41,6 +41,10 @@ struct op_rule {
 		OP_INTERRUPTS,	    // The caller's pc is exact.
 		OP_ZERO_IN_CHILD,   // Outermost if a system call has returned 0.
 	} quirk;
+	// A call whose CFA is sp or fp plus a constant. The slots are from the CFA; fp's is 0 if
+	// that register is unchanged.
+	bool is_plain;
+	int32_t pc_slot, fp_slot;
 };
 
 struct op_rule_key {
@@ -53,6 +57,13 @@ struct op_rule_key {
 	} origin;
 };
 
+/** The longest known run of one rule within an aligned block of code. */
+struct op_rule_run {
+	uint16_t rule;
+	uint8_t first, last;
+};
+
+OP_DEFINE_MAP(op_rule_runs, uint64_t, struct op_rule_run, op_hash_u64, op_equal_u64)
 OP_DEFINE_VECTOR(op_rules, struct op_rule)
 OP_DEFINE_VECTOR(op_recipes, struct op_recipe)
 OP_DEFINE_VECTOR(op_operations, struct op_operation)
@@ -60,7 +71,9 @@ OP_DEFINE_VECTOR(op_operations, struct op_operation)
 /** A zeroed one is empty. It empties itself when it grows large. */
 struct op_rule_cache {
 	// Many addresses share few rules, which so stay in the CPU's cache. Indexes are plus one.
-	struct op_id_map by_address, by_contents;
+	struct op_rule_runs by_block;
+	struct op_id_map by_address; // Those outside the runs.
+	struct op_id_map by_contents;
 	struct op_id_map image_numbers; // Short ones, by serial.
 	struct op_rules rules;
 	struct op_recipes recipes;
@@ -72,3 +85,8 @@ void op_rule_cache_release(struct op_rule_cache *cache);
 const struct op_rule *op_rule_cache_get(struct op_rule_cache *cache, const struct op_arch *arch,
 					const struct op_unwind_tables *tables,
 					struct op_rule_key key);
+/** What stands for an image in op_rule_cache_peek(), until the next op_rule_cache_get(). */
+uint32_t op_rule_cache_number(const struct op_rule_cache *cache, uint64_t image_serial);
+/** The tables' rule, if it is in the cache. */
+const struct op_rule *op_rule_cache_peek(const struct op_rule_cache *cache, uint32_t image_number,
+					 uint64_t offset);

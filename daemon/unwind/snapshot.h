@@ -44,3 +44,17 @@ static inline bool op_snapshot_word(const struct op_snapshot *snapshot, uint64_t
 	}
 	return !snapshot->absent_word || *ret != snapshot->absent_word;
 }
+
+/**
+ * Another CPU wrote the copy, and each frame's place depends on the last, so the misses would not
+ * overlap. *fetched is how much of the copy has been asked for.
+ */
+static inline void op_snapshot_fetch_ahead(const struct op_snapshot *snapshot, uint64_t sp,
+					   size_t *fetched)
+{
+	const size_t line = 64, distance = 1536;
+	uint64_t at = sp - snapshot->registers.values[snapshot->arch->sp];
+	size_t end = OP_MIN(at + distance, snapshot->stack_size);
+	for (*fetched = OP_MAX(*fetched, at); *fetched < end; *fetched += line)
+		__builtin_prefetch(snapshot->stack + *fetched);
+}

@@ -15,6 +15,7 @@ OP_DEFINE_VECTOR(code_ranges, struct code_range)
 struct op_unwind_tables {
 	struct op_elf file, debug_file;
 	struct code_ranges ranges;
+	pthread_mutex_t lock;
 	Dwarf *dwarf;
 	Dwarf_CFI *eh_frame, *debug_frame;
 	struct op_bare_code bare;
@@ -135,6 +136,7 @@ struct op_error *op_unwind_tables_load(struct op_elf *file, int fd, struct op_un
 {
 	OP_AUTO(op_unwind_tables) *tables = calloc(1, sizeof(*tables));
 	OP_TRY_ALLOC(tables);
+	tables->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	tables->file = *file;
 	*file = (struct op_elf){ 0 };
 	OP_TRY_ALLOC(find_code(tables));
@@ -172,20 +174,59 @@ bool op_unwind_tables_are_of_go(const struct op_unwind_tables *tables)
 	return tables->is_go;
 }
 
-Dwarf_Frame *op_unwind_tables_find(const struct op_unwind_tables *tables, uint64_t offset)
+pthread_mutex_t *op_unwind_tables_lock(const struct op_unwind_tables *tables)
+{
+	return (pthread_mutex_t *)&tables->lock;
+}
+
+static bool address_at(const struct op_unwind_tables *tables, uint64_t offset, uint64_t *ret)
 {
 	OP_VECTOR_FOR_EACH(range, &tables->ranges) {
-		if (offset - range->offset >= range->size)
-			continue;
-		uint64_t address = offset - range->offset + range->address;
-		Dwarf_Frame *frame;
-		if (tables->eh_frame && dwarf_cfi_addrframe(tables->eh_frame, address, &frame) == 0)
-			return frame;
-		if (tables->debug_frame &&
-		    dwarf_cfi_addrframe(tables->debug_frame, address, &frame) == 0)
-			return frame;
+		*ret = offset - range->offset + range->address;
+		if (offset - range->offset < range->size)
+			return true;
 	}
+	return false;
+}
+
+Dwarf_Frame *op_unwind_tables_find(const struct op_unwind_tables *tables, uint64_t offset)
+{
+	uint64_t address;
+	Dwarf_Frame *frame;
+	if (!address_at(tables, offset, &address))
+		return NULL;
+	if (tables->eh_frame && dwarf_cfi_addrframe(tables->eh_frame, address, &frame) == 0)
+		return frame;
+	if (tables->debug_frame && dwarf_cfi_addrframe(tables->debug_frame, address, &frame) == 0)
+		return frame;
 	return NULL;
+}
+
+static bool row_ends_at(const struct op_unwind_tables *tables, uint64_t offset, uint64_t end)
+{
+	OP_AUTO_FREE Dwarf_Frame *frame = op_unwind_tables_find(tables, offset);
+	Dwarf_Addr found;
+	return frame && dwarf_frame_info(frame, NULL, &found, NULL) >= 0 && found == end;
+}
+
+struct op_extent op_unwind_tables_row(const struct op_unwind_tables *tables, uint64_t offset,
+				      Dwarf_Frame *frame)
+{
+	const struct op_extent alone = { offset, 1 };
+	Dwarf_Addr start, end, address;
+	if (tables->is_go || !address_at(tables, offset, &address) ||
+	    dwarf_frame_info(frame, &start, &end, NULL) < 0 || start > address || end <= address)
+		return alone;
+	// After DW_CFA_restore_state, libdw gives the start of the row that was remembered.
+	if (start != address && !row_ends_at(tables, offset - (address - start), end))
+		start = address;
+	struct op_extent row = { offset - (address - start), end - start };
+	for (size_t i = 0; i < tables->bare.count; i++) {
+		const struct op_bare_range *bare = &tables->bare.ranges[i];
+		if (bare->offset < row.offset + row.size && row.offset < bare->offset + bare->size)
+			return alone;
+	}
+	return row;
 }
 
 enum op_bare_kind op_unwind_tables_bare_kind(const struct op_unwind_tables *tables, uint64_t offset)
@@ -196,11 +237,8 @@ enum op_bare_kind op_unwind_tables_bare_kind(const struct op_unwind_tables *tabl
 bool op_unwind_tables_go_frame(const struct op_unwind_tables *tables, uint64_t offset,
 			       struct op_go_frame *ret)
 {
-	OP_VECTOR_FOR_EACH(range, &tables->ranges)
-		if (offset - range->offset < range->size)
-			return op_go_frame_at(&tables->go, offset - range->offset + range->address,
-					      ret);
-	return false;
+	uint64_t address;
+	return address_at(tables, offset, &address) && op_go_frame_at(&tables->go, address, ret);
 }
 
 const struct op_ruleless_code *op_unwind_tables_ruleless(const struct op_unwind_tables *tables)

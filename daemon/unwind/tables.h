@@ -2,11 +2,11 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <pthread.h>
 
 #include "daemon/unwind/bare_code.h"
 #include "daemon/unwind/go_frames.h"
 
-// One thread at a time may use it, as libdw caches without locks.
 struct op_unwind_tables;
 
 /** Takes over `file`, and borrows its `fd`. *ret is NULL if it has no code. */
@@ -21,8 +21,13 @@ void op_unwind_tables_add(struct op_unwind_tables *tables, struct op_elf *debug_
 uint16_t op_unwind_tables_machine(const struct op_unwind_tables *tables);
 /** Go keeps frame pointers, though its rules never mention them. */
 bool op_unwind_tables_are_of_go(const struct op_unwind_tables *tables);
+/** libdw caches without locks, so threads that share the tables hold this while they use rules. */
+pthread_mutex_t *op_unwind_tables_lock(const struct op_unwind_tables *tables);
 /** The rules at a file offset, or NULL. The caller frees them. */
 Dwarf_Frame *op_unwind_tables_find(const struct op_unwind_tables *tables, uint64_t offset);
+/** The file offsets around `offset` for which nothing but `frame`, which was found there, holds. */
+struct op_extent op_unwind_tables_row(const struct op_unwind_tables *tables, uint64_t offset,
+				      Dwarf_Frame *frame);
 enum op_bare_kind op_unwind_tables_bare_kind(const struct op_unwind_tables *tables,
 					     uint64_t offset);
 bool op_unwind_tables_go_frame(const struct op_unwind_tables *tables, uint64_t offset,

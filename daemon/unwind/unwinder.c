@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "daemon/unwind/red_zone.h"
+#include "daemon/unwind/skim.h"
 
 // No stack copy holds more, so beyond this the rules go round in circles.
 #define MOST_STEPS 131072
@@ -10,8 +11,6 @@
 #define ROOT_SCAN_SLOTS 6
 #define CALL_ALIGNMENT 16
 #define LARGEST_SIGNAL_FRAME (16 * OP_KIB)
-#define CACHE_LINE 64
-#define FETCH_AHEAD 1536
 
 struct walk {
 	const struct op_rule_cache *cache;
@@ -19,7 +18,7 @@ struct walk {
 	struct op_frame_state state;
 	bool is_return;	     // Whether the current pc is a return address.
 	bool has_left_stack; // It has gone on from the stack that was copied to another.
-	size_t fetched;	     // How much of the stack copy has been prefetched.
+	bool may_skim, has_skimmed;
 	size_t chain_at; // The current pc's place in the kernel's chain, once we follow it; else 0.
 };
 
@@ -143,18 +142,6 @@ static bool step_by_chain(struct walk *walk, const struct op_rule *rule)
 		op_chain_at(chain, ++walk->chain_at) & walk->arch->code_mask;
 	walk->is_return = true;
 	return true;
-}
-
-// Another CPU wrote the copy, and each frame's place depends on the last: misses would not overlap.
-static void fetch_ahead(struct walk *walk)
-{
-	const struct op_snapshot *snapshot = walk->state.snapshot;
-	uint64_t at = walk->state.registers.values[walk->arch->sp] -
-		      snapshot->registers.values[walk->arch->sp];
-	size_t end = OP_MIN(at + FETCH_AHEAD, snapshot->stack_size);
-	for (walk->fetched = OP_MAX(walk->fetched, at); walk->fetched < end;
-	     walk->fetched += CACHE_LINE)
-		__builtin_prefetch(snapshot->stack + walk->fetched);
 }
 
 // Move to the caller. Gives OP_WHOLE, or why that cannot be done.
@@ -323,31 +310,30 @@ static bool is_jit_code(struct op_rule_cache *cache, const struct walk *walk,
 	return rule && rule->kind == OP_RULE_MISSING;
 }
 
-enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_code_finder *finder,
-				const struct op_snapshot *snapshot, size_t most_frames,
-				struct op_stack *stack)
+static enum op_unwind_result climb(struct op_rule_cache *cache, const struct op_code_finder *finder,
+				   struct walk *walk, size_t most_frames, struct op_stack *stack)
 {
-	struct walk walk = { .cache = cache,
-			     .arch = snapshot->arch,
-			     .state = { .snapshot = snapshot, .registers = snapshot->registers } };
 	for (size_t steps = 0; steps < MOST_STEPS; steps++) {
+		if (walk->may_skim && walk->is_return && !walk->chain_at)
+			walk->has_skimmed |=
+				op_skim(cache, finder, walk->state.snapshot, most_frames,
+					&walk->state.registers, &stack->frames);
 		if (stack->frames.count >= most_frames)
 			return end_with(stack, OP_CUT_DEPTH);
-		fetch_ahead(&walk);
 		// A call may end its function, so look just before a return address.
-		uint64_t address = walk.state.registers.values[walk.arch->pc] - walk.is_return;
+		uint64_t address = walk->state.registers.values[walk->arch->pc] - walk->is_return;
 		struct op_code code;
 		if (!finder->find(finder->context, address, &code))
 			return OP_UNWIND_NOT_READY;
 		bool is_unmapped = !code.tables && code.without_tables == OP_CUT_UNMAPPED;
 		if (is_unmapped && steps)
 			return end_with(stack, OP_CUT_UNMAPPED);
-		struct op_live_frame frame = { code.image, code.offset + walk.is_return,
-					       walk.is_return };
+		struct op_live_frame frame = { code.image, code.offset + walk->is_return,
+					       walk->is_return };
 		if (!op_live_frames_push(&stack->frames, frame))
 			return OP_UNWIND_NO_MEMORY;
-		if (is_jit_code(cache, &walk, &code)) {
-			if (!step_by_frame(&walk, finder, &code, stack))
+		if (is_jit_code(cache, walk, &code)) {
+			if (!step_by_frame(walk, finder, &code, stack))
 				return OP_UNWIND_NO_MEMORY;
 			if (stack->cut != OP_WHOLE)
 				return OP_UNWOUND;
@@ -355,10 +341,10 @@ enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_cod
 		}
 		if (!code.tables)
 			return end_with(stack, code.without_tables);
-		if (op_unwind_tables_machine(code.tables) != walk.arch->elf_machine)
+		if (op_unwind_tables_machine(code.tables) != walk->arch->elf_machine)
 			return end_with(stack, OP_CUT_FOREIGN);
 
-		const struct op_rule *rule = rule_for(cache, &walk, &code);
+		const struct op_rule *rule = rule_for(cache, walk, &code);
 		if (!rule)
 			return OP_UNWIND_NO_MEMORY;
 		if (!steps && is_entry_point(&code)) {
@@ -366,24 +352,49 @@ enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_cod
 			stack->frames.count -= stack->frames.count > 1;
 			return end_with(stack, OP_WHOLE);
 		}
-		if (rule->kind == OP_RULE_MISSING && is_entry_code(&walk, &code, address))
+		if (rule->kind == OP_RULE_MISSING && is_entry_code(walk, &code, address))
 			return end_with(stack, OP_WHOLE);
-		if (rule->kind == OP_RULE_MISSING && !(rule = rule_from_code(cache, &walk, &code)))
+		if (rule->kind == OP_RULE_MISSING && !(rule = rule_from_code(cache, walk, &code)))
 			return OP_UNWIND_NO_MEMORY;
-		if (rule->kind == OP_RULE_MISSING && step_to_root(&walk, finder))
+		if (rule->kind == OP_RULE_MISSING && step_to_root(walk, finder))
 			continue;
 		// Nothing called a trampoline: a function returns to its first instruction.
 		if (rule->kind == OP_RULE_SIGNAL || rule->kind == OP_RULE_COROUTINE_START)
 			stack->frames.items[stack->frames.count - 1].is_return = false;
 		enum op_cut cut;
-		if (ends_walk(&walk, rule, &cut))
+		if (ends_walk(walk, rule, &cut))
 			return end_with(stack, cut);
-		if (rule->kind == OP_RULE_STACK_BASE && !step_off_base(&walk, finder, rule, stack))
+		if (rule->kind == OP_RULE_STACK_BASE && !step_off_base(walk, finder, rule, stack))
 			return OP_UNWIND_NO_MEMORY;
-		cut = rule->kind == OP_RULE_STACK_BASE ? stack->cut : step(&walk, rule);
+		cut = rule->kind == OP_RULE_STACK_BASE ? stack->cut : step(walk, rule);
 		if (cut != OP_WHOLE)
 			return end_with(stack,
 					stack->frames.count >= most_frames ? OP_CUT_DEPTH : cut);
 	}
 	return end_with(stack, OP_CUT_BAD_RULE);
+}
+
+// Whether the walk may have ended for want of a register that skimming passed over.
+static bool missed_a_register(const struct walk *walk, enum op_cut cut)
+{
+	return walk->has_skimmed && (cut == OP_CUT_BAD_RULE ||
+				     !op_register_is_known(&walk->state.registers, walk->arch->fp));
+}
+
+enum op_unwind_result op_unwind(struct op_rule_cache *cache, const struct op_code_finder *finder,
+				const struct op_snapshot *snapshot, size_t most_frames,
+				struct op_stack *stack)
+{
+	const size_t first = stack->frames.count;
+	for (bool may_skim = true;; may_skim = false) {
+		struct walk walk = { .cache = cache,
+				     .arch = snapshot->arch,
+				     .state = { .snapshot = snapshot,
+						.registers = snapshot->registers },
+				     .may_skim = may_skim };
+		enum op_unwind_result result = climb(cache, finder, &walk, most_frames, stack);
+		if (result != OP_UNWOUND || !missed_a_register(&walk, stack->cut))
+			return result;
+		stack->frames.count = first;
+	}
 }

@@ -12,6 +12,7 @@ struct op_image;
 struct op_code {
 	struct op_image *image;
 	uint64_t offset;
+	uint64_t start, end; // The addresses of which the rest holds too. May be left 0.
 	uint64_t image_serial;
 	const struct op_unwind_tables *tables;
 	enum op_cut without_tables; // Why there are none.

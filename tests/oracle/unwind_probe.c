@@ -93,7 +93,9 @@ static bool find_code(void *context, uint64_t address, struct op_code *ret)
 	struct probe *probe = context;
 	const struct op_region *region = region_at(probe, address);
 	*ret = (struct op_code){ .without_tables = OP_CUT_UNMAPPED };
-	probe->addresses[probe->stack.frames.count] = address;
+	// The unwinder does not ask again while the callers stay in one region.
+	for (size_t i = probe->stack.frames.count; i < OP_COUNT(probe->addresses); i++)
+		probe->addresses[i] = address;
 	if (!region)
 		return true;
 	if (!region->binding->image)
@@ -101,6 +103,8 @@ static bool find_code(void *context, uint64_t address, struct op_code *ret)
 	struct op_image *image = region->binding->image;
 	*ret = (struct op_code){ .image = image,
 				 .offset = address - region->start + region->offset,
+				 .start = region->start,
+				 .end = region->end,
 				 .image_serial = image->serial,
 				 .tables = image->tables,
 				 .without_tables = OP_CUT_NO_FILE,

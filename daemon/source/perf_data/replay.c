@@ -42,7 +42,7 @@ static struct op_error *give_sample(struct replay *replay, struct op_record *rec
 {
 	struct op_sample *sample = &record->sample;
 	const struct perf_event_attr *attr = &replay->header.attrs.items[sample->event].attr;
-	replay->has_sampled = true;
+	replay->has_sampled = sample->is_lent = true;
 	sample->event = replay->event_of_attr.items[sample->event];
 	if (sample->event == OP_PERF_NO_EVENT)
 		return op_give_tally(replay->recorder, OP_LOST_DAMAGED, 1);
@@ -164,6 +164,8 @@ static struct op_error *replay_drain(struct op_source *base, struct op_sink *sin
 	uint64_t begun_at = replay->now;
 	for (size_t bytes = 0;
 	     bytes < DRAIN_BYTES && replay->now - begun_at < OP_SECOND && !replay->is_exhausted;) {
+		if (replay->order.taken && replay->order.taken == replay->order.due)
+			OP_TRY(op_give_recall(sink));
 		const struct op_perf_held *held = op_perf_order_next(&replay->order);
 		if (held) {
 			bytes += held->raw.header.size;
