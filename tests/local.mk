@@ -1,4 +1,6 @@
-black_box_tests = \
+# `./setup check --all` runs these in the usual build, and the others under the sanitizers.
+unsanitized_tests = %D%/install.test %D%/oracle.test %D%/stacks.test
+sanitized_tests = \
 	%D%/call_graphs.test \
 	%D%/change_or_noise.test \
 	%D%/comparison.test \
@@ -7,7 +9,6 @@ black_box_tests = \
 	%D%/events.test \
 	%D%/history.test \
 	%D%/images.test \
-	%D%/install.test \
 	%D%/jit.test \
 	%D%/languages.test \
 	%D%/ocount.test \
@@ -19,13 +20,12 @@ black_box_tests = \
 	%D%/ophelp.test \
 	%D%/opimport.test \
 	%D%/opreport.test \
-	%D%/oracle.test \
 	%D%/original.test \
 	%D%/processes.test \
 	%D%/seconds.test \
-	%D%/stacks.test \
 	%D%/threads.test \
 	%D%/waiting.test
+black_box_tests = $(unsanitized_tests) $(sanitized_tests)
 
 check_PROGRAMS += %D%/make_history
 %C%_make_history_LDADD = $(db_libs)
