@@ -5,6 +5,7 @@ dist_doc_DATA = \
 	%D%/driver.md \
 	%D%/driver-interface.md \
 	%D%/events.md \
+	%D%/history.md \
 	%D%/jit.md \
 	%D%/kernel.md \
 	%D%/original-sessions.md \

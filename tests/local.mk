@@ -27,6 +27,8 @@ sanitized_tests = \
 	%D%/waiting.test
 black_box_tests = $(unsanitized_tests) $(sanitized_tests)
 
+check_PROGRAMS += %D%/bench/make_month
+%C%_bench_make_month_LDADD = $(db_libs)
 check_PROGRAMS += %D%/make_history
 %C%_make_history_LDADD = $(db_libs)
 check_PROGRAMS += %D%/make_session
