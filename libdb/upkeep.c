@@ -89,7 +89,7 @@ static struct target target_of(const struct op_upkeep *upkeep,
 static bool goes_on(const struct op_indexed_segment *first, uint64_t end,
 		    const struct op_indexed_segment *next)
 {
-	return next->kind == first->kind && next->span.start < end + LONGEST_JOINED_GAP &&
+	return next->span.start < end + LONGEST_JOINED_GAP &&
 	       !op_clocks_differ(next->grid.offset, first->grid.offset) &&
 	       !op_clocks_differ(next->slept, first->slept);
 }
@@ -104,7 +104,8 @@ static struct op_error *choose_sources(const struct op_upkeep *upkeep,
 	for (size_t i = 0; i < survey->ages.count && job->sources.count < MOST_SOURCES; i++) {
 		const struct op_indexed_segment *segment = &survey->index.segments.items[i];
 		struct target target = target_of(upkeep, segment, survey->ages.items[i]);
-		if (!target.grain)
+		if (!target.grain ||
+		    (job->sources.count && segment->kind != job->sources.items[0]->kind))
 			continue;
 		if (job->sources.count &&
 		    (target.grain != job->grain || target.block != block || segment->size > room ||

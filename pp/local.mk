@@ -70,6 +70,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/stack_filter.c %D%/profile/stack_filter.h \
 	%D%/profile/statistics.c %D%/profile/statistics.h \
 	%D%/profile/symbol_rows.c %D%/profile/symbol_rows.h \
+	%D%/profile/thinning.c %D%/profile/thinning.h \
 	%D%/profile/timeline.c %D%/profile/timeline.h \
 	%D%/profile/verdict.c %D%/profile/verdict.h \
 	%D%/profile/view_boot.c \

@@ -2,6 +2,8 @@
 
 #include "pp/profile/batches.h"
 
+#define MOST_STACKS 2000000
+
 static const struct op_view_ops *const views[] = {
 	[OP_VIEW_SUMMARY] = &op_summary_view, [OP_VIEW_SYMBOLS] = &op_symbols_view,
 	[OP_VIEW_TREE] = &op_tree_view,	      [OP_VIEW_OUTLINE] = &op_outline_view,
@@ -184,6 +186,10 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 					 options->owners ? OP_MATCH_PROCESS :
 							   plan->ops->image_rule,
 			   .split = options->owners ? OP_SPLIT_NOTHING : plan->ops->split,
+			   .omits_code = plan->view == OP_VIEW_SUMMARY,
+			   .omits_threads = options->owners >= OP_OWNER_CGROUP && !options->wall,
+			   // A margin would not allow for the thinning.
+			   .most_stacks = options->shared.seconds ? 0 : MOST_STACKS,
 			   .timeline_step = options->timeline_step,
 			   .waits = options->wall ? OP_WAITS_FOR_WALL :
 				    options->boot ? OP_WAITS_WITH_ALL :

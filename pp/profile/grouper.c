@@ -35,8 +35,8 @@ static void pass_release(struct pass *pass)
 
 void op_grouper_release(struct op_grouper *grouper)
 {
-	op_group_map_release(&grouper->groups);
-	op_group_map_release(&grouper->arcs);
+	op_id_map_release(&grouper->groups);
+	op_id_map_release(&grouper->arcs);
 	op_id_map_release(&grouper->tasks);
 }
 
@@ -154,6 +154,7 @@ static struct op_error *translate_stack(struct pass *pass, uint32_t node, uint32
 			OP_TRY(add_doubt(pass, frame, ret));
 			continue;
 		}
+		frame.offset = pass->profile->query.omits_code && !with_callers ? 0 : frame.offset;
 		OP_TRY_ALLOC(op_stack_table_child(&pass->profile->stacks, *ret, frame, ret));
 		pass->nodes.items[node - OP_CUT_ROOTS] = pass->is_timeless ? *ret + 1 : 0;
 	}
@@ -166,6 +167,10 @@ static struct op_error *translate_task(struct pass *pass, struct op_task_info ta
 	struct op_profile *profile = pass->profile;
 	uint64_t identity[] = { op_hash_string(pass->segment->header.recording.host.boot_id),
 				task.serial, task.tid, task.start_time };
+	if (profile->query.omits_threads)
+		memcpy(identity,
+		       (uint64_t[4]){ application, task.uid, op_hash_string(task.cgroup) },
+		       sizeof(identity));
 	uint32_t *known =
 		op_id_map_insert(&pass->grouper->tasks, op_hash_bytes(identity, sizeof(identity)));
 	OP_TRY_ALLOC(known);
@@ -198,6 +203,27 @@ static struct op_error *select_by_images(struct pass *pass, uint32_t application
 	return NULL;
 }
 
+static uint32_t *place_of(struct op_id_map *indexes, const struct op_groups *groups,
+			  struct op_group_key key)
+{
+	for (uint64_t hash = op_group_key_hash(key);; hash++) {
+		uint32_t *known = op_id_map_insert(indexes, hash);
+		if (!known || !*known || op_group_key_equal(groups->items[*known - 1].key, key))
+			return known;
+	}
+}
+
+struct op_error *op_grouper_reindex(struct op_grouper *grouper)
+{
+	const struct op_groups *groups = &grouper->profile->groups;
+	for (size_t i = 0; i < groups->count; i++) {
+		uint32_t *known = place_of(&grouper->groups, groups, groups->items[i].key);
+		OP_TRY_ALLOC(known);
+		*known = i + 1;
+	}
+	return NULL;
+}
+
 struct op_error *op_grouper_count(struct op_grouper *grouper, struct op_group_key key,
 				  struct op_amount amount, bool is_arc)
 {
@@ -211,7 +237,7 @@ struct op_error *op_grouper_count(struct op_grouper *grouper, struct op_group_ke
 	key.time = grouping & OP_BY_STEP ? key.time : 0;
 
 	struct op_groups *groups = is_arc ? &grouper->profile->arcs : &grouper->profile->groups;
-	uint32_t *known = op_group_map_insert(is_arc ? &grouper->arcs : &grouper->groups, key);
+	uint32_t *known = place_of(is_arc ? &grouper->arcs : &grouper->groups, groups, key);
 	OP_TRY_ALLOC(known && (*known || op_groups_push(groups, (struct op_group){ .key = key })));
 	*known = *known ? *known : groups->count;
 	groups->items[*known - 1].amount.count += amount.count;

@@ -14,12 +14,12 @@ static inline bool op_group_key_equal(struct op_group_key a, struct op_group_key
 	return memcmp(&a, &b, sizeof(a)) == 0;
 }
 
-OP_DEFINE_MAP(op_group_map, struct op_group_key, uint32_t, op_group_key_hash, op_group_key_equal)
-
 /** Zero it, and set the profile, whose events must be known. */
 struct op_grouper {
 	struct op_profile *profile;
-	struct op_group_map groups, arcs;
+	struct op_id_map groups,
+		arcs; // By the key's hash, or the next free number: an index, plus one.
+	size_t thinned_to;
 	struct op_id_map tasks;
 	uint32_t lap; // Of the segment at hand.
 	// If set, a segment's selected entries are not counted. They go here, as the segment has
@@ -40,3 +40,5 @@ uint32_t op_grouper_event(const struct op_grouper *grouper, struct op_event even
 /** Add what has been selected, less those keys that were not asked for. */
 struct op_error *op_grouper_count(struct op_grouper *grouper, struct op_group_key key,
 				  struct op_amount amount, bool is_arc);
+/** After the profile's groups have been changed, and `groups` has been released. */
+struct op_error *op_grouper_reindex(struct op_grouper *grouper);

@@ -10,7 +10,9 @@ const char *const op_owner_kind_names[] = { "process", "thread", "cgroup", "user
 
 unsigned int op_grouping_for_owners(enum op_owner_kind kind)
 {
-	return kind ? OP_BY_TASK | OP_BY_TGID | OP_BY_TID : 0;
+	return kind >= OP_OWNER_CGROUP ? OP_BY_TASK :
+	       kind		       ? OP_BY_TASK | OP_BY_TGID | OP_BY_TID :
+					 0;
 }
 
 void op_owners_release(struct op_owners *owners)

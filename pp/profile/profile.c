@@ -1,5 +1,6 @@
 #include "pp/profile/profile.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "libdb/access.h"
@@ -10,6 +11,7 @@
 #include "pp/profile/images.h"
 #include "pp/profile/jit_frames.h"
 #include "pp/profile/original.h"
+#include "pp/profile/thinning.h"
 #include "pp/profile/waits.h"
 
 void op_profile_release(struct op_profile *profile)
@@ -163,6 +165,7 @@ static struct op_error *read_segments(struct op_grouper *grouper,
 		OP_TRY(op_grouper_add(grouper, segment, sessions->list.items[file->session].store));
 		OP_TRY(op_history_add(&profile->history, file, segment));
 		OP_TRY(op_timeline_add(&profile->timeline, segment, grouper->lap));
+		OP_TRY(op_thin_stacks(grouper));
 		note_segment(&profile->circumstances, segment, file->path, notices);
 	}
 	OP_TRY(op_history_settle(&profile->history, sessions));
@@ -209,6 +212,13 @@ struct op_error *op_profile_load(struct op_profile *profile, const struct op_ses
 	OP_SCOPED(op_grouper) grouper = { .profile = profile };
 	OP_TRY(op_originals_group(&originals, &grouper));
 	OP_TRY(read_segments(&grouper, sessions, &unread, notices));
+	if (profile->thinned_below)
+		op_notify(notices,
+			  "warning: there are too many distinct stacks to hold, so those with "
+			  "under %" PRIu64 " samples were thinned out at random. Self counts are "
+			  "exact, and callers' are estimates. "
+			  "A shorter range, with since: and until:, is exact.",
+			  profile->thinned_below);
 	if (!profile->groups.count && !profile->arcs.count)
 		return op_explain_emptiness(profile);
 	if (query->estimates)

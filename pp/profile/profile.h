@@ -169,6 +169,9 @@ struct op_query {
 	enum op_image_rule image_rule;
 	enum op_split split;
 	enum op_use_of_waits waits;
+	bool omits_code;	// Unless callers are kept, only the image of a sample matters.
+	bool omits_threads;	// Tasks of one application, user and cgroup are one.
+	size_t most_stacks;	// Beyond these, rare stacks are thinned out; or 0.
 	uint64_t timeline_step; // Or OP_CHOSEN_STEP; or 0 for no timeline.
 	bool exclude_dependent;
 	unsigned int merge;
@@ -221,6 +224,7 @@ struct op_profile {
 	struct op_recordings recordings;
 	struct op_history history;
 	struct op_timeline timeline;
+	uint64_t thinned_below; // Stacks with fewer samples may stand for others; or 0.
 	struct op_jit_logs jit;
 
 	// Filled by op_profile_make_columns(), which also drops the events that have no samples.

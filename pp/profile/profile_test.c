@@ -4,6 +4,7 @@
 
 #include "libdb/segment_writer.h"
 #include "libutil/testing.h"
+#include "pp/profile/thinning.h"
 
 // Each bit of an entry's number sets one key, so each key alone halves the entries.
 #define ENTRIES 128
@@ -96,10 +97,57 @@ static void a_replaced_or_repeated_segment_does_not_count(void **state OP_UNUSED
 	assert_groups((int[]){ old, rolled_up, rolled_up }, 3, 0, 1, ENTRIES);
 }
 
+// Three quarters of the rare stacks are under one caller. A frequent one is under the other.
+static void add_stacks(struct op_grouper *grouper, uint32_t count, uint64_t *seed)
+{
+	struct op_stack_table *stacks = &grouper->profile->stacks;
+	for (uint32_t i = 0; i < count; i++) {
+		struct op_frame frames[] = { { .offset = i % 10 },
+					     { .offset = i ? next_random(seed) : 0, .image = 1 },
+					     { .offset = i / 10 % 4 != 0, .image = 2 } };
+		struct op_group_key key = { 0 };
+		require(op_stack_table_add(stacks, &(struct op_frames){ frames, 3, 3 }, OP_WHOLE,
+					   &key.stack));
+		assert_ok(op_grouper_count(
+			grouper, key, (struct op_amount){ i ? 1 : count, i ? WEIGHT : 0 }, false));
+	}
+}
+
+static void thinning_keeps_self_counts_and_the_shares_of_callers(void **state OP_UNUSED)
+{
+	const uint64_t rounds = 40, each = 2000, rare = rounds * (each - 1);
+	OP_SCOPED(op_profile) profile = { .query = { .grouping = OP_BY_CALLERS,
+						     .most_stacks = 10000 } };
+	OP_SCOPED(op_grouper) grouper = { .profile = &profile };
+	for (uint64_t round = 0, seed = 1; round < rounds; round++) {
+		add_stacks(&grouper, each, &seed);
+		assert_ok(op_thin_stacks(&grouper));
+		assert_true(profile.groups.count <= 10000 && profile.stacks.nodes.count <= 30000);
+	}
+	uint64_t by_address[10] = { 0 }, by_caller[2] = { 0 }, weight = 0, most = 0;
+	OP_VECTOR_FOR_EACH(group, &profile.groups) {
+		const struct op_nodes *nodes = &profile.stacks.nodes;
+		uint32_t outermost =
+			op_node_at(nodes, op_node_at(nodes, group->key.stack).parent).parent;
+		by_address[op_profile_frame(&profile, group->key.stack).offset] +=
+			group->amount.count;
+		by_caller[op_profile_frame(&profile, outermost).offset] += group->amount.count;
+		weight += group->amount.weight;
+		most = OP_MAX(most, group->amount.count);
+	}
+	assert_true(profile.thinned_below);
+	assert_int_equal(most, rounds * each);
+	assert_int_equal(weight, rare * WEIGHT);
+	for (size_t i = 1; i < OP_COUNT(by_address); i++)
+		assert_int_equal(by_address[i], rounds * each / 10);
+	assert_in_range(by_caller[1], rare * 70 / 100, rare * 80 / 100);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(entries_are_grouped_by_just_the_keys_asked_for),
+		cmocka_unit_test(thinning_keeps_self_counts_and_the_shares_of_callers),
 		cmocka_unit_test(a_task_is_one_across_segments),
 		cmocka_unit_test(a_replaced_or_repeated_segment_does_not_count),
 	};
