@@ -84,9 +84,9 @@ static bool draft_publish(const struct draft *draft, const char *name, bool is_s
 	       renameat(store->fd, draft->name, store->fd, name) == 0;
 }
 
-static struct op_error *check_limit(const struct op_image_store *store, uint64_t size)
+static struct op_error *check_limit(uint64_t room, uint64_t size)
 {
-	return size > store->room ? op_error_new(EDQUOT, "it does not fit within --keep") : NULL;
+	return size > room ? op_error_new(EDQUOT, "it does not fit within --keep") : NULL;
 }
 
 static bool has_room(const struct op_image_store *store, uint64_t size)
@@ -120,7 +120,7 @@ struct op_error *op_image_store_copy(const struct op_image_store *store, const c
 	if (id->size > OP_KEPT_FILE_LIMIT)
 		return op_error_new(EFBIG, "it is over the limit of %" PRIu64 " MB",
 				    OP_KEPT_FILE_LIMIT / OP_MIB);
-	OP_TRY(check_limit(store, id->size));
+	OP_TRY(check_limit(store->room.for_copies, id->size));
 	OP_SCOPED(draft) draft = draft_open(store);
 	if (draft.fd < 0 || !copy_contents(&draft, fd, id->size))
 		return op_error_errno("cannot copy it");
@@ -133,7 +133,7 @@ struct op_error *op_image_store_write(const struct op_image_store *store, const 
 				      const struct op_buffer *contents)
 {
 	OP_TRY_ALLOC(!contents->failed);
-	OP_TRY(check_limit(store, contents->size));
+	OP_TRY(check_limit(store->room.for_names, contents->size));
 	OP_SCOPED(draft) draft = draft_open(store);
 	if (draft.fd < 0 || !has_room(store, contents->size) ||
 	    !op_write_all(draft.fd, contents->data, contents->size) ||
@@ -156,7 +156,7 @@ struct op_error *op_image_store_append(const struct op_image_store *store, int f
 				       const struct op_buffer *contents)
 {
 	OP_TRY_ALLOC(!contents->failed);
-	OP_TRY(check_limit(store, contents->size));
+	OP_TRY(check_limit(store->room.for_names, contents->size));
 	if (!has_room(store, contents->size) || !op_write_all(fd, contents->data, contents->size))
 		return op_error_errno("cannot store it");
 	return NULL;

@@ -73,7 +73,8 @@ struct op_error *op_session_dir_open(const char *path, const struct op_access *a
 		.fd = -1,
 		.lock_fd = -1,
 		.access = *access,
-		.room_for_images = UINT64_MAX,
+		.room_for_copies = UINT64_MAX,
+		.room_for_names = UINT64_MAX,
 	};
 	bool is_new = dir->path && mkdir(dir->path, 0700) == 0;
 	if (is_new || (dir->path && errno == EEXIST))
@@ -135,14 +136,15 @@ const struct op_access *op_session_dir_access(const struct op_session_dir *dir)
 	return &dir->access;
 }
 
-void op_session_dir_limit_images(struct op_session_dir *dir, uint64_t room)
+void op_session_dir_limit_images(struct op_session_dir *dir, struct op_image_room room)
 {
-	dir->room_for_images = room;
+	dir->room_for_copies = room.for_copies;
+	dir->room_for_names = room.for_names;
 }
 
-uint64_t op_session_dir_room_for_images(const struct op_session_dir *dir)
+struct op_image_room op_session_dir_room_for_images(const struct op_session_dir *dir)
 {
-	return dir->room_for_images;
+	return (struct op_image_room){ dir->room_for_copies, dir->room_for_names };
 }
 
 int op_session_dir_find(const struct op_session_dir *dir, const char *session)

@@ -92,13 +92,6 @@ static bool need(struct trim *trim, uint64_t key)
 	return op_id_map_insert(&trim->needed, key);
 }
 
-static struct op_error *note(struct trim *trim, char *taken)
-{
-	OP_AUTO_FREE char *text = taken;
-	OP_TRY_ALLOC(text && op_strings_add(&trim->upkeep->notes, text));
-	return NULL;
-}
-
 // A report can fall back on the file itself, but has nothing in place of the others.
 static bool is_copy(const char *name)
 {
@@ -109,23 +102,31 @@ static bool is_copy(const char *name)
 // What the newest samples need must leave room for those samples.
 static struct op_error *give_up_largest(struct trim *trim)
 {
-	uint64_t room = op_room_for_images(trim->upkeep->keep);
+	struct op_image_room *room = &trim->upkeep->room_for_images;
+	uint64_t needed = trim->image_bytes;
+	size_t count = 0;
 	OP_VECTOR_FOR_EACH(file, &trim->files) {
 		uint64_t *size = op_u64_map_find(&trim->sizes, file->key);
-		if (trim->image_bytes <= room || !size || !is_copy(file->name) ||
-		    !op_id_map_find(&trim->needed, file->key))
+		if (!size || !op_id_map_find(&trim->needed, file->key))
 			continue;
-		bool is_saved = op_id_map_find(&trim->needed_elsewhere, file->key);
-		if (is_saved || trim->is_uncertain || unlinkat(trim->store, file->name, 0))
-			continue;
-		trim->image_bytes -= file->size;
-		*size -= file->size;
-		OP_TRY(note(trim, op_format("warning: the copy %s, of %" PRIu64 " KB, does not fit "
-					    "within --keep, and is dropped. Reports will need the "
-					    "file itself, unchanged.",
-					    file->name, file->size / OP_KIB)));
+		if (!is_copy(file->name)) {
+			room->for_names -= OP_MIN(room->for_names, file->size);
+		} else if (trim->image_bytes > room->for_copies && !trim->is_uncertain &&
+			   unlinkat(trim->store, file->name, 0) == 0) {
+			trim->image_bytes -= file->size;
+			*size -= file->size;
+			count++;
+		}
 	}
-	trim->upkeep->room_for_images = room - OP_MIN(room, trim->image_bytes);
+	room->for_copies -= OP_MIN(room->for_copies, trim->image_bytes);
+	if (!count)
+		return NULL;
+	OP_AUTO_FREE char *note = op_format(
+		"warning: the largest copies of running programs do not fit within --keep, and are "
+		"dropped: "
+		"%zu, of %" PRIu64 " KB. Reports will need the files themselves, unchanged.",
+		count, (needed - trim->image_bytes) / OP_KIB);
+	OP_TRY_ALLOC(note && op_strings_add(&trim->upkeep->notes, note));
 	return NULL;
 }
 
@@ -257,6 +258,9 @@ struct op_error *op_trim_session(struct op_upkeep *upkeep, struct op_upkeep_surv
 	OP_TRY(list_files(&trim));
 	OP_TRY(op_uses_of_sessions(&upkeep->uses, trim.samples, OP_CURRENT_SESSION,
 				   &trim.needed_elsewhere, &trim.is_uncertain));
+	// What a saved session needs stays in any case, and so costs nothing.
+	OP_MAP_FOR_EACH(slot, &trim.needed_elsewhere)
+		op_u64_map_remove(&trim.sizes, slot->key);
 	OP_TRY(keep_present(&trim, &live_bytes));
 	OP_TRY(keep_newest(&trim, live_bytes, &dropped));
 	OP_TRY(drop_segments(&trim, dropped, has_dropped));

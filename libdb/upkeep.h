@@ -27,14 +27,21 @@ struct op_upkeep {
 		in_use; // What the recorder takes for kept: store names, or their starts with a *.
 
 	// What a pass found.
-	bool has_more;		  // Another is due at once.
-	bool needs_new_segment;	  // Those being written are too large a part of what may be kept.
-	uint64_t room_for_images; // What further copies may take.
-	struct op_strings notes;  // For the log.
+	bool has_more;		// Another is due at once.
+	bool needs_new_segment; // Those being written are too large a part of what may be kept.
+	struct op_image_room room_for_images;
+	struct op_strings notes; // For the log.
 
 	struct op_image_uses uses;
 	struct op_id_map unfit; // Segments that cannot be rolled up.
 };
+
+/** What the images that are in use may take. The rest is for samples. */
+static inline struct op_image_room op_room_for_images(struct op_keep keep)
+{
+	uint64_t room = keep.size ? keep.size / 4 * 3 : UINT64_MAX;
+	return (struct op_image_room){ room, room };
+}
 
 void op_upkeep_release(struct op_upkeep *upkeep);
 struct op_error *op_upkeep_pass(struct op_upkeep *upkeep);

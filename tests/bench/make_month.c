@@ -156,6 +156,14 @@ static struct op_error *add_samples(struct month *month, struct op_segment_copy 
 	return NULL;
 }
 
+// What will be rolled up anyway is written in longer pieces, which saves most of the time.
+static uint64_t flush_length(uint64_t age)
+{
+	if (age > OP_AGE_FOR_MINUTES + 6 * OP_HOUR)
+		return OP_MINUTE;
+	return age > OP_AGE_FOR_SECONDS + OP_HOUR ? 10 * OP_SECOND : FLUSH_LENGTH;
+}
+
 static struct op_error *add_segment(struct month *month, uint64_t start)
 {
 	struct op_segment *seed = month->seed;
@@ -170,10 +178,7 @@ static struct op_error *add_segment(struct month *month, uint64_t start)
 	OP_TRY(op_segment_writer_new(&seed->header, &copy.writer));
 	OP_TRY(op_session_dir_new_segment(month->dir, START + start, &seed->header.id, &fd));
 	op_segment_copy_from(&copy, seed);
-	// What will have only minutes left is written by the minute, which saves most of the time.
-	uint64_t end = start + SEGMENT_LENGTH,
-		 length = month->end - start > OP_AGE_FOR_MINUTES + OP_DAY / 4 ? OP_MINUTE :
-										 FLUSH_LENGTH;
+	uint64_t end = start + SEGMENT_LENGTH, length = flush_length(month->end - start);
 	for (uint64_t time = start; time < end; time += length) {
 		OP_TRY(add_samples(month, &copy, (struct op_period){ time, time + length }));
 		OP_TRY(op_segment_flush(
