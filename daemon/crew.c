@@ -210,6 +210,7 @@ struct op_error *op_crew_new(struct op_lane *first, const struct op_journal_opti
 	// What would be said of them, such as a full disk, is said of the first lane too.
 	crew->for_journals = *options;
 	crew->for_journals.notices = NULL;
+	crew->for_journals.measures_load = false;
 	crew->for_journals.trace = &crew->no_trace;
 	OP_TRY(choose_limits(crew, first));
 	*ret = OP_TAKE(crew);
