@@ -6,7 +6,7 @@
 #include "daemon/source/perf_attr.h"
 #include "daemon/source/perf_probe.h"
 
-// 70 ms of 200,000 switches a second, and 60 ms of stacks at their most frequent.
+// 70 ms of 200,000 switches a second, and 30 ms of the largest stacks at their most frequent.
 #define SWITCH_RING (2 * OP_MIB)
 #define STACK_RING (4 * OP_MIB)
 // With few CPUs, twice the time costs little, and the recorder is more often kept waiting.
