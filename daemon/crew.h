@@ -1,6 +1,6 @@
-// More lanes, for when one thread cannot unwind for every CPU. The recorder's thread puts the records
-// in order and deals the samples out by CPU. Then all lanes work through theirs at once, in the rings.
-// Nothing that they share changes meanwhile, so they need no lock.
+// More lanes, for when one thread cannot unwind for every CPU. The recorder's thread puts the
+// records in order and deals the samples out by CPU. Then all lanes work through theirs at once, in
+// the rings. Nothing that they share changes meanwhile, so they need no lock.
 #pragma once
 
 #include "daemon/lane.h"

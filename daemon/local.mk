@@ -104,6 +104,7 @@ unit_tests += \
 	%D%/source/kernel_stack_test \
 	%D%/unwind/bare_code_test \
 	%D%/unwind/epilogue_test \
+	%D%/unwind/rule_test \
 	%D%/unwind/unwinder_test
 %C%_jit_formats_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_off_cpu_off_cpu_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
@@ -113,4 +114,5 @@ unit_tests += \
 %C%_source_kernel_stack_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_unwind_bare_code_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_unwind_epilogue_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
+%C%_unwind_rule_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_unwind_unwinder_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)

@@ -204,6 +204,14 @@ static void a_frame_may_be_based_on_a_register_that_its_callee_saved(void **stat
 		     "1708 ^1608 ^1104", OP_WHOLE);
 }
 
+static void a_register_is_recovered_through_frames_that_could_be_skimmed(void **state OP_UNUSED)
+{
+	assert_stack(
+		(struct thread){ LEAF + 8, .x19 = SP + 80, .x30 = BASE + FRAMED + 16,
+				 .stack = { [1] = BASE + BY_X19 + 8, [11] = BASE + START + 4 } },
+		"1308 ^1210 ^1608 ^1104", OP_WHOLE);
+}
+
 static void what_a_signal_interrupted_has_an_exact_pc_and_its_link_register(void **state OP_UNUSED)
 {
 	assert_stack((struct thread){ LEAF, .x30 = BASE + TRAMPOLINE + 4,
@@ -292,6 +300,7 @@ int main(void)
 		cmocka_unit_test(a_call_at_the_end_of_a_function_belongs_to_that_function),
 		cmocka_unit_test(a_signed_return_address_loses_its_signature),
 		cmocka_unit_test(a_frame_may_be_based_on_a_register_that_its_callee_saved),
+		cmocka_unit_test(a_register_is_recovered_through_frames_that_could_be_skimmed),
 		cmocka_unit_test(what_a_signal_interrupted_has_an_exact_pc_and_its_link_register),
 		cmocka_unit_test(lazy_binding_steps_over_what_the_plt_pushed),
 		cmocka_unit_test(a_frame_may_be_based_on_a_scratch_register),
