@@ -120,8 +120,8 @@ def add_cuts(table: Table, column: str, trials: Trials) -> None:
 def compare(plan: Plan, table: Table, rivals: list[str]) -> Table:
     is_emulated = plan.size == Size.EMULATED
     contenders = [*[BARE, FLOOR] * (not is_emulated), "operf", *rivals]
-    idle = {name: statistics.median(measure([*prefix_of(plan, name), "true"], cwd).cpu
-                                    for cwd in fresh_directories(3))
+    idle = {name: min(measure([*prefix_of(plan, name), "true"], cwd).cpu
+                      for cwd in fresh_directories(2))
             for name in ["operf", *rivals]}
     for workload in plan.workloads:
         trials: Trials = {name: [] for name in contenders}

@@ -23,6 +23,7 @@ static void *print_caller(void *unused)
 int main(void)
 {
 	print_place(__builtin_return_address(0));
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
 	const ElfW(Ehdr) *linker = (const void *)getauxval(AT_BASE);
 	print_place((const char *)linker + linker->e_entry);
 	pthread_t thread;
