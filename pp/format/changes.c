@@ -53,10 +53,11 @@ static void write_basis(const struct op_report *report, FILE *out)
 	if (changes->work[OP_BEFORE] > 0)
 		fprintf(out, ", with %.15g and %.15g units of work in %s", changes->work[OP_BEFORE],
 			changes->work[OP_AFTER], changes->by_run ? "each" : "all");
-	fprintf(out, ". The margins are from %s, and allow for testing %zu function%s\n",
+	fprintf(out, ". The margins are from %s, and allow for %stesting %zu function%s\n",
 		!changes->knows_spread ? "sampling error alone" :
 		changes->by_run	       ? "the spread between runs" :
 					 "the spread over time",
+		changes->knows_spread && !changes->took_turns ? "drift and for " : "",
 		changes->functions, changes->functions == 1 ? "" : "s");
 }
 

@@ -7,6 +7,9 @@
 // Of any false mark in a report. Half is the totals', and the rows share the rest.
 #define RISK 0.05
 #define LEAST_RISK 1e-12
+// A machine's speed drifts, so neighbouring runs are alike: on a shared one, they correlate by
+// about a half. The mean of such runs has three times the variance that their spread suggests.
+#define DRIFT_FACTOR 3
 #define USUAL_CHANGE_SOUGHT 5.0 // In percent.
 
 // The divisor that turns a side's rate for each run or second into that for each unit of work.
@@ -31,6 +34,7 @@ static struct op_rate rate_of(const struct op_graph *graph, const struct op_repo
 				 op_estimate_unit(event) / work;
 	struct op_rate rate = { .samples = (double)row[column], .looseness = 1 };
 	op_fit_rate(&rate, amounts, profile->exposures, profile->batches);
+	rate.variance *= report->changes.took_turns ? 1 : DRIFT_FACTOR;
 	rate.grain = row[column] && rate.value > 0 ?
 			     rate.value / rate.samples :
 			     op_worth_of_sample(event) / rate.exposure / work;
@@ -109,6 +113,15 @@ static void judge_column(const struct op_graph *graph, struct op_report *report,
 		of->exposure_needed = op_exposure_needed(before, after, risk, sought);
 }
 
+static bool were_recorded_together(const struct op_circumstances *a,
+				   const struct op_circumstances *b)
+{
+	struct op_period first = { a->first_wall, a->last_wall },
+			 second = { b->first_wall, b->last_wall };
+	return op_period_length(op_overlap(first, second)) >
+	       OP_MAX(op_period_length(first), op_period_length(second)) / 2;
+}
+
 struct op_error *op_judge_totals(const struct op_graph *graph, struct op_report *report)
 {
 	const struct op_view_options *options = graph->input->options;
@@ -117,6 +130,9 @@ struct op_error *op_judge_totals(const struct op_graph *graph, struct op_report 
 						     graph->input->profile };
 	report->baseline = sides[OP_BEFORE];
 	changes->by_run = sides[OP_AFTER]->batches_are_runs;
+	changes->took_turns =
+		changes->by_run && were_recorded_together(&sides[OP_BEFORE]->circumstances,
+							  &sides[OP_AFTER]->circumstances);
 	changes->percent_sought =
 		options->fail_above > 0 ? options->fail_above : USUAL_CHANGE_SOUGHT;
 	for (enum op_side side = 0; side < OP_SIDES; side++) {

@@ -55,6 +55,7 @@ OP_DEFINE_VECTOR(op_column_changes, struct op_column_change)
 /** A comparison of estimates, as a whole. */
 struct op_changes {
 	bool by_run, knows_spread;
+	bool took_turns; // The runs of the two sides, so that a drift of the machine touched both.
 	double exposure[OP_SIDES]; // The runs or the seconds recorded.
 	double work[OP_SIDES];	   // As --per has it; or 0.
 	double percent_sought;

@@ -38,10 +38,13 @@ static void warn_of_noise(const struct op_report *report, size_t column,
 	op_notify(notices,
 		  "warning: too noisy to tell: a change in the total of %s must be %.1f%% to be "
 		  "seen 9 "
-		  "times in 10. To see one of %g%%, record about %.0f %s on each side.",
+		  "times in 10. To see one of %g%%, record about %.0f %s on each side%s.",
 		  op_column_event(report->profile, column)->event.name,
 		  100 * of->total.visible / of->total.before, changes->percent_sought,
-		  ceil(of->exposure_needed), changes->by_run ? "runs" : "seconds");
+		  ceil(of->exposure_needed), changes->by_run ? "runs" : "seconds",
+		  changes->by_run && !changes->took_turns ?
+			  ", or a third as many by turns, with operf --append" :
+			  "");
 }
 
 // The time of functions that are gone, which may only have been renamed or inlined.
