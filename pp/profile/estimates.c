@@ -41,13 +41,14 @@ static double time_at_work(const struct op_event *event, const struct op_stretch
 	return use.user ? (double)(event->user ? use.user : use.total - use.user) : 0;
 }
 
-// A halted CPU counts no cycles, but an idle one is not always halted.
-static double time_of_machines_cycles(const struct op_stretch *stretch)
+// The machine's busy time, less the part of those samples that were left out.
+static double busy_time_recorded(const struct op_stretch *stretch)
 {
-	double arrived = (double)(stretch->samples + ticks_left_out(stretch)),
-	       at_work = arrived - (double)stretch->tallies[OP_SKIPPED_IDLE];
-	return stretch->load.busy >= LEAST_BUSY_MILLISECONDS && at_work > 0 ?
-		       (double)stretch->load.busy * OP_MILLISECOND * arrived / at_work :
+	uint64_t at_work =
+		stretch->samples + ticks_left_out(stretch) - stretch->tallies[OP_SKIPPED_IDLE];
+	return stretch->load.busy >= LEAST_BUSY_MILLISECONDS && at_work ?
+		       (double)stretch->load.busy * OP_MILLISECOND * (double)stretch->samples /
+			       (double)at_work :
 		       0;
 }
 
@@ -59,7 +60,7 @@ static double time_of_cycles(const struct op_event *event, const struct op_stret
 		return 0;
 	if (!event->kernel || !event->user)
 		return time_at_work(event, stretch, yield);
-	return stretch->scope == OP_SCOPE_SYSTEM ? time_of_machines_cycles(stretch) :
+	return stretch->scope == OP_SCOPE_SYSTEM ? busy_time_recorded(stretch) :
 						   (double)yield->time.enabled;
 }
 
@@ -110,8 +111,13 @@ static struct reckoning reckon(const struct op_profile_event *each,
 
 	// A throttled counter stands still, which makes each of its cycles count for more time.
 	double counted = (double)yield->time.counted * of.for_turns;
-	if (event->kind == OP_EVENT_CYCLES && each->measure.is_time && counted > 0)
-		of.per_event = time_of_cycles(event, stretch, yield) / counted;
+	// An idle CPU is not always halted, so only the samples tell the cycles of a machine's
+	// work.
+	double cycles = stretch->scope == OP_SCOPE_SYSTEM ?
+				(double)yield->recorded.weight * of.for_loss * of.for_turns :
+				counted;
+	if (event->kind == OP_EVENT_CYCLES && each->measure.is_time && cycles > 0)
+		of.per_event = time_of_cycles(event, stretch, yield) / cycles;
 	// The events' own times come a second apart, so those of a part are not its samples'.
 	if (stretch->cpu_use.total && !stretch->tallies[OP_SKIPPED_FILTERED] &&
 	    !stretch->tallies[OP_SKIPPED_OUTSIDE])
