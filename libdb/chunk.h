@@ -14,7 +14,8 @@ enum op_chunk_type {
 	OP_CHUNK_STACKS = 3,
 	OP_CHUNK_ENTRIES = 4,
 	OP_CHUNK_END = 5,
-	OP_CHUNK_JIT = 64, // In a JIT log, and never in a segment.
+	OP_CHUNK_JIT = 64,   // In a JIT log, and never in a segment.
+	OP_CHUNK_INDEX = 65, // Likewise, in a session's index.
 };
 
 struct op_chunk {

@@ -10,6 +10,7 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/image_prune.c \
 	%D%/image_store.c %D%/image_store.h \
 	%D%/image_uses.c %D%/image_uses.h \
+	%D%/index_cache.c %D%/index_cache.h \
 	%D%/jit_log.c %D%/jit_log.h \
 	%D%/layout.h \
 	%D%/model.h \

@@ -97,6 +97,8 @@ static struct digest digest_of(struct op_session_dir *dir, uint64_t grain, struc
 	OP_SCOPED(op_strings) names = { 0 };
 	assert_ok(op_list_directory(session, ".", &names));
 	OP_VECTOR_FOR_EACH(name, &names.list) {
+		if (op_is_upkeeps_file(*name))
+			continue;
 		OP_AUTO_FD int fd = op_open_regular(session, *name);
 		OP_AUTO(op_segment) *segment = NULL;
 		assert_ok(op_segment_open_range(fd, *name, range, &segment));

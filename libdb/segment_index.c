@@ -1,5 +1,6 @@
 #include "libdb/segment_index.h"
 
+#include "libdb/index_cache.h"
 #include "libdb/layout.h"
 #include "libutil/file.h"
 
@@ -49,24 +50,17 @@ static struct op_error *describe(struct op_segment_index *index, struct op_index
 							     .recording = header->recording });
 	OP_TRY_ALLOC(!out->header.failed && !kind.failed);
 	out->kind = op_hash_bytes(kind.data, kind.size);
-	out->is_of_system = *boot_id && header->recording.scope == OP_SCOPE_SYSTEM &&
-			    !header->recording.boot.end;
+	out->may_roll_up = *boot_id && header->recording.scope == OP_SCOPE_SYSTEM &&
+			   !header->recording.boot.end;
 	OP_VECTOR_FOR_EACH(id, &header->replaces)
 		OP_TRY_ALLOC(op_id_map_put(&index->replaced, op_segment_key(id), 0));
 	return NULL;
 }
 
-static struct op_error *add_file(struct op_segment_index *index, int dir, const char *path,
-				 const char *name, uint32_t session)
+static struct op_error *look_into(struct op_segment_index *index, struct op_indexed_segment *added,
+				  int dir, const char *name)
 {
-	OP_TRY_ALLOC(op_indexed_segments_extend(&index->segments, index->segments.count + 1));
-	struct op_indexed_segment *added = &index->segments.items[index->segments.count - 1];
-	*added = (struct op_indexed_segment){ .path = op_format("%s/%s", path, name),
-					      .session = session,
-					      .fd = -1,
-					      .number = strtoull(name, NULL, 10) };
-	OP_TRY_ALLOC(added->path);
-	added->name = op_base_name(added->path);
+	added->is_usable = false;
 	OP_AUTO_FD int fd = op_open_regular(dir, name);
 	struct stat status;
 	added->size = fstat(fd, &status) ? 0 : op_size_on_disk(&status);
@@ -79,6 +73,22 @@ static struct op_error *add_file(struct op_segment_index *index, int dir, const 
 		index->held++;
 	}
 	return describe(index, added, segment);
+}
+
+static struct op_error *add_file(struct op_segment_index *index, int dir, const char *path,
+				 const char *name, const struct op_index_cache *cache)
+{
+	OP_TRY_ALLOC(op_indexed_segments_extend(&index->segments, index->segments.count + 1));
+	struct op_indexed_segment *added = &index->segments.items[index->segments.count - 1];
+	*added = (struct op_indexed_segment){ .path = op_format("%s/%s", path, name),
+					      .fd = -1,
+					      .number = strtoull(name, NULL, 10) };
+	OP_TRY_ALLOC(added->path);
+	added->name = op_base_name(added->path);
+	if (!op_index_cache_find(cache, added) || op_is_wanted(added, &index->range))
+		return look_into(index, added, dir, name);
+	added->is_usable = added->is_complete = true;
+	return NULL;
 }
 
 static void heed_trimming(struct op_segment_index *index, int dir, size_t first)
@@ -116,6 +126,9 @@ struct op_error *op_segment_index_add(struct op_segment_index *index, int dir, c
 	if (fd < 0)
 		return op_error_errno("cannot read the directory %s", path);
 	size_t first = index->segments.count;
+	OP_SCOPED(op_index_cache) cache = { 0 };
+	if (op_time_range_is_given(&index->range))
+		op_index_cache_read(&cache, fd);
 	for (int listing = 0; listing < MOST_LISTINGS; listing++) {
 		OP_SCOPED(op_strings) again = { 0 };
 		op_strings_release(names);
@@ -123,7 +136,9 @@ struct op_error *op_segment_index_add(struct op_segment_index *index, int dir, c
 		OP_TRY(op_error_within(op_list_directory(fd, ".", names), "%s", path));
 		OP_VECTOR_FOR_EACH(name, &names->list)
 			if (op_ends_with(*name, OP_SEGMENT_SUFFIX))
-				OP_TRY(add_file(index, fd, path, *name, session));
+				OP_TRY(add_file(index, fd, path, *name, &cache));
+		for (size_t i = first; i < index->segments.count; i++)
+			index->segments.items[i].session = session;
 		heed_trimming(index, fd, first);
 		OP_TRY(op_error_within(op_list_directory(fd, ".", &again), "%s", path));
 		if (same_names(names, &again))
@@ -185,9 +200,8 @@ static void follow_clock(struct op_indexed_segments *segments)
 	}
 }
 
-struct op_error *op_segment_index_settle(struct op_segment_index *index)
+static struct op_error *find_superseded(struct op_segment_index *index)
 {
-	OP_TRY(sort(&index->segments));
 	OP_SCOPED(op_id_map) seen = { 0 }; // A copy of a segment must not count twice.
 	OP_VECTOR_FOR_EACH(segment, &index->segments) {
 		uint64_t key = op_segment_key(&segment->id);
@@ -197,8 +211,33 @@ struct op_error *op_segment_index_settle(struct op_segment_index *index)
 		segment->is_superseded = segment->is_replaced || op_id_map_find(&seen, key);
 		OP_TRY_ALLOC(op_id_map_put(&seen, key, 0));
 	}
-	follow_clock(&index->segments);
 	return NULL;
+}
+
+// A step of the clock can bring into the range what seemed outside it.
+static struct op_error *look_again(struct op_segment_index *index,
+				   struct op_indexed_segment *segment)
+{
+	uint64_t start = segment->span.start;
+	OP_TRY(look_into(index, segment, AT_FDCWD, segment->path));
+	segment->span.start = start;
+	if (segment->is_usable || access(segment->path, F_OK) == 0)
+		return NULL;
+	return op_error_advise(
+		op_error_new(ESTALE, "%s was rolled up or dropped meanwhile", segment->path),
+		"Try again.");
+}
+
+struct op_error *op_segment_index_settle(struct op_segment_index *index)
+{
+	OP_TRY(sort(&index->segments));
+	OP_TRY(find_superseded(index));
+	follow_clock(&index->segments);
+	OP_VECTOR_FOR_EACH(segment, &index->segments)
+		if (segment->is_usable && !segment->header.size &&
+		    op_is_wanted(segment, &index->range))
+			OP_TRY(look_again(index, segment));
+	return find_superseded(index);
 }
 
 static uint64_t on_clock_of(const struct op_indexed_segment *segment, struct op_time_bound bound)
@@ -213,6 +252,23 @@ struct op_period op_range_on_clock_of(const struct op_indexed_segment *segment,
 	return (struct op_period){ range->since.is_given ? on_clock_of(segment, range->since) : 0,
 				   range->until.is_given ? on_clock_of(segment, range->until) :
 							   UINT64_MAX };
+}
+
+struct op_period op_wanted_of(const struct op_indexed_segment *segment,
+			      const struct op_time_range *range)
+{
+	struct op_period wanted = op_range_on_clock_of(segment, range);
+	if (segment->is_trimmed)
+		wanted.start = OP_MAX(wanted.start, op_wall_period(segment->span).start);
+	return wanted;
+}
+
+bool op_is_wanted(const struct op_indexed_segment *segment, const struct op_time_range *range)
+{
+	struct op_period wanted = op_wanted_of(segment, range);
+	return op_is_all_time(wanted) ||
+	       op_window_reaches(segment->grid, op_snap(segment->grid, wanted), segment->span,
+				 &wanted);
 }
 
 int op_indexed_segment_open(const struct op_indexed_segment *segment, int dir)

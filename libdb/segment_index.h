@@ -15,9 +15,11 @@ struct op_indexed_segment {
 	bool is_superseded; // That, or an earlier one has its id.
 	bool is_trimmed; // --keep has dropped others of its first moments, so its span leaves those
 			 // out.
-	bool is_of_system; // Recorded live, and of the whole system. A boot is not.
+	bool may_roll_up; // Of a running system. A boot's report needs its fine steps. A boot is
+			  // not.
 	bool is_live, is_complete;
-	struct op_buffer header; // Encoded: there may be many thousands.
+	struct op_buffer
+		header; // Encoded: there may be many thousands. It may be empty outside the range.
 	struct op_segment_id id;
 	struct op_span span;
 	struct op_grid grid;
@@ -34,6 +36,7 @@ OP_DEFINE_VECTOR(op_indexed_segments, struct op_indexed_segment)
 struct op_segment_index {
 	struct op_indexed_segments segments;
 	struct op_id_map replaced;
+	struct op_time_range range; // Segments outside it need not be opened.
 	size_t most_held, held;
 	bool was_trimmed; // --keep has dropped the start of a session.
 };
@@ -63,6 +66,11 @@ uint64_t op_boot_key(const char *boot_id);
 /** The range, on the wall clock as it read while the segment was recorded. */
 struct op_period op_range_on_clock_of(const struct op_indexed_segment *segment,
 				      const struct op_time_range *range);
+/** The same, less what --keep has dropped. */
+struct op_period op_wanted_of(const struct op_indexed_segment *segment,
+			      const struct op_time_range *range);
+/** Whether it can have entries in the range. */
+bool op_is_wanted(const struct op_indexed_segment *segment, const struct op_time_range *range);
 /** A new descriptor, at the start of the file; or -1, with errno. */
 int op_indexed_segment_open(const struct op_indexed_segment *segment, int dir);
 /** The caller releases ret->replaces. */

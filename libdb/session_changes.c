@@ -81,9 +81,8 @@ struct op_error *op_session_dir_reset(struct op_session_dir *dir)
 	OP_VECTOR_FOR_EACH(name, &names.list) {
 		bool is_originals = strcmp(*name, "{root}") == 0 || strcmp(*name, "{kern}") == 0 ||
 				    strcmp(*name, "stats") == 0;
-		bool is_upkeeps =
-			strcmp(*name, OP_SESSION_DRAFT) == 0 || strcmp(*name, OP_TRIMMED_MARK) == 0;
-		if (is_originals || is_upkeeps || op_ends_with(*name, OP_SEGMENT_SUFFIX))
+		if (is_originals || op_is_upkeeps_file(*name) ||
+		    op_ends_with(*name, OP_SEGMENT_SUFFIX))
 			OP_TRY(op_advise_on_session_dir(op_remove_tree(current, *name)));
 	}
 	return NULL;

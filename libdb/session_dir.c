@@ -235,7 +235,7 @@ static struct op_error *refresh_session(const struct op_session_dir *dir, int sa
 	OP_TRY(open_subdirectory(dir, samples, name, &session));
 	OP_TRY(op_list_directory(session, ".", &files));
 	OP_VECTOR_FOR_EACH(file, &files.list)
-		if (op_ends_with(*file, OP_SEGMENT_SUFFIX) || strcmp(*file, OP_TRIMMED_MARK) == 0)
+		if (op_ends_with(*file, OP_SEGMENT_SUFFIX) || op_is_upkeeps_file(*file))
 			op_close(&(int){ open_own_file(dir, session, *file, O_RDONLY,
 						       dir->access.file_mode) });
 	return NULL;

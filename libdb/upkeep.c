@@ -1,8 +1,11 @@
 #include "libdb/upkeep_private.h"
 
+#include "libdb/index_cache.h"
 #include "libutil/file.h"
 
 #define MOST_SOURCE_BYTES (64 * OP_MIB)
+// A query decodes the stacks of all the block before its range.
+#define BLOCK_LENGTH OP_HOUR
 #define MOST_SOURCES 1000
 #define LONGEST_JOINED_GAP (OP_SECOND / 20)
 
@@ -67,21 +70,19 @@ static struct target target_of(const struct op_upkeep *upkeep,
 			       const struct op_indexed_segment *segment, uint64_t age)
 {
 	static const struct {
-		uint64_t age, grain, length;
-	} stages[] = {
-		{ OP_AGE_FOR_MINUTES, OP_MINUTE, 6 * OP_HOUR },
-		{ OP_AGE_FOR_SECONDS, OP_SECOND, OP_HOUR },
-	};
-	if (!op_segment_counts(segment) || !segment->is_complete || !segment->is_of_system ||
+		uint64_t age, grain;
+	} stages[] = { { OP_AGE_FOR_MINUTES, OP_MINUTE }, { OP_AGE_FOR_SECONDS, OP_SECOND } };
+	uint64_t length = upkeep->keep.age ? OP_MIN(BLOCK_LENGTH, upkeep->keep.age / 8) :
+					     BLOCK_LENGTH,
+		 last = segment->span.end - 1;
+	if (!op_segment_counts(segment) || !segment->is_complete || !segment->may_roll_up ||
 	    segment->is_trimmed || op_id_map_find(&upkeep->unfit, op_segment_key(&segment->id)))
 		return (struct target){ 0 };
 	for (size_t i = 0; i < OP_COUNT(stages); i++) {
-		uint64_t length = stages[i].length, end = segment->span.end;
-		length = upkeep->keep.age ? OP_MIN(length, upkeep->keep.age / 8) : length;
 		// It waits for the last of its block.
 		if (op_cell_length(segment->grid) < stages[i].grain &&
-		    age >= stages[i].age + (length - end % length))
-			return (struct target){ stages[i].grain, end / length };
+		    age >= stages[i].age + (length - last % length))
+			return (struct target){ stages[i].grain, last / length };
 	}
 	return (struct target){ 0 };
 }
@@ -140,6 +141,23 @@ static struct op_error *roll_up_oldest(struct op_upkeep *upkeep,
 	return NULL;
 }
 
+static struct op_error *renew_index_cache(const struct op_upkeep *upkeep,
+					  const struct op_upkeep_survey *survey)
+{
+	OP_SCOPED(op_buffer) old = { 0 };
+	OP_SCOPED(op_buffer) new = { 0 };
+	OP_AUTO_FD int fd = -1;
+	OP_TRY(op_index_cache_encode(&survey->index, &new));
+	op_error_free(op_read_file(survey->session, OP_INDEX_CACHE, new.size, &old));
+	if (!new.size || (old.size == new.size &&memcmp(old.data, new.data, new.size) == 0))
+		return NULL;
+	OP_TRY(op_session_dir_new_draft(upkeep->dir, survey->session, &fd));
+	if (!op_write_all(fd, new.data, new.size) ||
+	    renameat(survey->session, OP_SESSION_DRAFT, survey->session, OP_INDEX_CACHE))
+		return op_error_errno("cannot write the session's index");
+	return NULL;
+}
+
 struct op_error *op_upkeep_pass(struct op_upkeep *upkeep)
 {
 	upkeep->has_more = upkeep->needs_new_segment = false;
@@ -156,5 +174,7 @@ struct op_error *op_upkeep_pass(struct op_upkeep *upkeep)
 	finish_roll_ups(&survey);
 	if (upkeep->keep.size || upkeep->keep.age)
 		OP_TRY(op_trim_session(upkeep, &survey, &upkeep->has_more));
-	return upkeep->has_more ? NULL : roll_up_oldest(upkeep, &survey);
+	if (!upkeep->has_more)
+		OP_TRY(roll_up_oldest(upkeep, &survey));
+	return upkeep->has_more ? NULL : renew_index_cache(upkeep, &survey);
 }

@@ -230,8 +230,7 @@ static struct op_error *add_session(struct op_sessions *sessions, const char *na
 	OP_VECTOR_FOR_EACH(file, &files.list) {
 		OP_AUTO_FREE char *full = op_format("%s/%s", session.path, *file);
 		OP_TRY_ALLOC(full);
-		if (op_ends_with(*file, OP_SEGMENT_SUFFIX) ||
-		    strcmp(*file, OP_SESSION_DRAFT) == 0 || strcmp(*file, OP_TRIMMED_MARK) == 0)
+		if (op_ends_with(*file, OP_SEGMENT_SUFFIX) || op_is_upkeeps_file(*file))
 			continue;
 		if (**file == '{')
 			OP_TRY(add_originals(sessions, full));
@@ -276,16 +275,9 @@ static struct op_error *choose_segments(struct op_sessions *sessions)
 	OP_TRY(op_segment_index_settle(&sessions->index));
 	OP_VECTOR_FOR_EACH(segment, &sessions->index.segments) {
 		struct op_session_file file = { segment->path, segment->name, segment->session,
-						segment,
-						op_range_on_clock_of(segment, &sessions->range) };
-		if (segment->is_trimmed)
-			file.range.start =
-				OP_MAX(file.range.start, op_wall_period(segment->span).start);
-		bool is_wanted =
-			!segment->is_usable || op_is_all_time(file.range) ||
-			op_window_reaches(segment->grid, op_snap(segment->grid, file.range),
-					  segment->span, &(struct op_period){ 0 });
-		if (is_wanted && !segment->is_superseded)
+						segment, op_wanted_of(segment, &sessions->range) };
+		if (!segment->is_superseded &&
+		    (!segment->is_usable || op_is_wanted(segment, &sessions->range)))
 			OP_TRY_ALLOC(op_session_files_push(&sessions->segments, file));
 		else
 			op_close(&segment->fd);
@@ -311,7 +303,7 @@ struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir,
 	// The rest are for binaries, and for the other side of a comparison.
 	struct rlimit files;
 	sessions->index.most_held = getrlimit(RLIMIT_NOFILE, &files) ? 0 : files.rlim_cur / 4;
-	sessions->range = spec->range;
+	sessions->range = sessions->index.range = spec->range;
 	OP_TRY(settle_dir(sessions, dir, role, spec, notices));
 	if (!named->count && !is_excluded(spec, OP_CURRENT_SESSION))
 		OP_TRY(add_session(sessions, OP_CURRENT_SESSION, false, notices));

@@ -159,9 +159,14 @@ static struct op_error *add_samples(struct month *month, struct op_segment_copy 
 // What will be rolled up anyway is written in longer pieces, which saves most of the time.
 static uint64_t flush_length(uint64_t age)
 {
-	if (age > OP_AGE_FOR_MINUTES + 6 * OP_HOUR)
+	if (age > OP_AGE_FOR_MINUTES)
 		return OP_MINUTE;
-	return age > OP_AGE_FOR_SECONDS + OP_HOUR ? 10 * OP_SECOND : FLUSH_LENGTH;
+	return age > OP_AGE_FOR_SECONDS ? 10 * OP_SECOND : FLUSH_LENGTH;
+}
+
+static uint64_t segment_length(uint64_t age)
+{
+	return age > OP_AGE_FOR_SECONDS ? OP_HOUR : SEGMENT_LENGTH;
 }
 
 static struct op_error *add_segment(struct month *month, uint64_t start)
@@ -178,7 +183,8 @@ static struct op_error *add_segment(struct month *month, uint64_t start)
 	OP_TRY(op_segment_writer_new(&seed->header, &copy.writer));
 	OP_TRY(op_session_dir_new_segment(month->dir, START + start, &seed->header.id, &fd));
 	op_segment_copy_from(&copy, seed);
-	uint64_t end = start + SEGMENT_LENGTH, length = flush_length(month->end - start);
+	uint64_t end = start + segment_length(month->end - start),
+		 length = flush_length(month->end - start);
 	for (uint64_t time = start; time < end; time += length) {
 		OP_TRY(add_samples(month, &copy, (struct op_period){ time, time + length }));
 		OP_TRY(op_segment_flush(
@@ -207,7 +213,7 @@ static struct op_error *make_month(char **arguments)
 	uint64_t last_upkeep = month.end + strtoull(arguments[4], NULL, 10) * OP_SECOND;
 	OP_TRY(read_seed(&month, arguments[0]));
 	OP_TRY(op_session_dir_open(arguments[1], &access, &month.dir));
-	for (uint64_t time = 0; time < month.end; time += SEGMENT_LENGTH) {
+	for (uint64_t time = 0; time < month.end; time += segment_length(month.end - time)) {
 		if (time % OP_DAY == 0)
 			OP_TRY(tend(&month, last_upkeep));
 		OP_TRY(add_segment(&month, time));
