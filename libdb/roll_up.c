@@ -155,8 +155,9 @@ static struct op_error *add_source(struct merger *merger, const struct op_indexe
 {
 	OP_AUTO_FD int fd = op_indexed_segment_open(file, merger->job->session);
 	OP_AUTO(op_segment) *source = NULL;
-	OP_TRY(fd < 0 ? op_error_errno("cannot read %s", file->name) :
-			op_segment_open(fd, file->name, &source));
+	if (fd < 0)
+		return op_error_errno("cannot read %s", file->name);
+	OP_TRY(op_segment_open(fd, file->name, &source));
 	merger->source = source;
 	merger->has_jit.count = merger->slices_taken = merger->chunk_number = 0;
 	op_segment_copy_from(&merger->copy, source);

@@ -175,7 +175,9 @@ struct op_error *op_segment_open_range(int fd, const char *name, struct op_perio
 	if (op_is_all_time(range))
 		return op_segment_open(fd, name, ret);
 	OP_AUTO(op_segment) *segment = NULL;
-	OP_TRY(op_segment_open_outline(fd, name, &segment));
+	struct op_error *err = op_segment_open_outline(fd, name, &segment);
+	if (!segment)
+		return err;
 	struct op_grid grid = op_grid_of(segment);
 	struct op_period window = op_snap(grid, range), time;
 	op_window_reaches(grid, window, segment->span, &time);
@@ -184,8 +186,10 @@ struct op_error *op_segment_open_range(int fd, const char *name, struct op_perio
 		bool is_part = op_period_length(time) < segment->span.end - segment->span.start &&
 			       op_fetch_period(fd, time, &part);
 		op_segment_free(OP_TAKE(segment));
-		OP_TRY(open_part(fd, name, is_part ? &part : NULL, &segment));
+		err = open_part(fd, name, is_part ? &part : NULL, &segment);
 	}
+	if (!segment)
+		return err;
 	segment->window = window;
 	// It is of the whole recording.
 	segment->cpu_use = (struct op_cpu_use){ 0 };

@@ -26,7 +26,7 @@ static inline uint64_t op_cell_start(struct op_grid grid, uint64_t step)
 static inline uint64_t op_snap_time(struct op_grid grid, uint64_t wall)
 {
 	uint64_t length = op_cell_length(grid), last = wall + (length - 1) / 2;
-	if (wall < length || wall > INT64_MAX || length > INT64_MAX / 2)
+	if (!length || wall < length || wall > INT64_MAX || length > INT64_MAX / 2)
 		return wall;
 	// Steps count from the boot, which may be after `wall`, or before 1970.
 	int64_t past = (int64_t)(last - (grid.grain ? 0 : grid.offset)) % (int64_t)length;

@@ -133,8 +133,6 @@ static struct op_error *give_up_largest(struct trim *trim)
 static struct op_error *uses_of(struct trim *trim, const struct op_indexed_segment *segment,
 				const struct op_segment_uses **ret)
 {
-	if (atomic_load(&trim->upkeep->is_cancelled))
-		return op_error_new(ECANCELED, "upkeep was cancelled");
 	OP_TRY(op_uses_of_segment(&trim->upkeep->uses, trim->survey->session, segment->name, ret));
 	trim->is_uncertain |= (*ret)->is_uncertain;
 	return NULL;
@@ -174,6 +172,8 @@ static struct op_error *keep_newest(struct trim *trim, uint64_t bytes, size_t *r
 		const struct op_segment_uses *uses;
 		if (segment->is_live || segment->is_replaced)
 			continue;
+		if (atomic_load(&trim->upkeep->is_cancelled))
+			return op_error_new(ECANCELED, "upkeep was cancelled");
 		OP_TRY(uses_of(trim, segment, &uses));
 		uint64_t images = trim->image_bytes;
 		OP_VECTOR_FOR_EACH(key, &uses->keys)

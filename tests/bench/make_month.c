@@ -60,8 +60,9 @@ static struct op_error *take_seed_entry(void *context, const struct op_entry *en
 static struct op_error *read_seed(struct month *month, const char *path)
 {
 	OP_AUTO_FD int fd = op_open_regular(AT_FDCWD, path);
-	OP_TRY(fd < 0 ? op_error_errno("cannot read %s", path) :
-			op_segment_open(fd, path, &month->seed));
+	if (fd < 0)
+		return op_error_errno("cannot read %s", path);
+	OP_TRY(op_segment_open(fd, path, &month->seed));
 	struct op_segment *seed = month->seed;
 	OP_TRY(op_segment_read_names(seed));
 	OP_TRY(op_segment_read_entries(seed, take_seed_entry, month));
