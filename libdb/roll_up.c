@@ -67,9 +67,8 @@ static struct op_error *take_slices(struct merger *merger, size_t end)
 	return NULL;
 }
 
-static struct op_error *flush(struct merger *merger, size_t slices, const struct op_cpu_use *end)
+static struct op_error *flush(struct merger *merger, const struct op_cpu_use *end)
 {
-	OP_TRY(take_slices(merger, slices));
 	struct op_period time = merger->unwritten;
 	// A chunk with no slice would claim all the time that its entries reach back over.
 	OP_TRY_ALLOC(op_segment_add_slice(merger->copy.writer,
@@ -128,8 +127,10 @@ static struct op_error *take_entry(void *context, const struct op_entry *given)
 	OP_TRY_ALLOC(merger->has_jit.count || find_jit_stacks(merger));
 	uint64_t cell = op_cell_start(merger->grid, entry.key.step);
 	if (cell / CHUNK_LENGTH > merger->chunk_number) {
-		if (op_segment_unwritten(merger->copy.writer))
-			OP_TRY(flush(merger, slices_before(merger, cell), NULL));
+		if (op_segment_unwritten(merger->copy.writer)) {
+			OP_TRY(take_slices(merger, slices_before(merger, cell)));
+			OP_TRY(flush(merger, NULL));
+		}
 		merger->chunk_number = cell / CHUNK_LENGTH;
 	}
 	// What function lay at an address of generated code depends on the very moment.
@@ -167,7 +168,8 @@ static struct op_error *add_source(struct merger *merger, const struct op_indexe
 	merger->cpu_use.user += source->cpu_use.user;
 	merger->cpu_use.total += source->cpu_use.total;
 	reach(merger, source->span.end);
-	return flush(merger, source->slices.count, NULL);
+	OP_TRY(take_slices(merger, source->slices.count));
+	return flush(merger, NULL);
 }
 
 // Also those that the sources replace, so that whoever has seen any forebear knows this one's.
@@ -210,7 +212,7 @@ static struct op_error *commit(struct merger *merger, size_t count)
 	for (size_t i = 0; i < count; i++)
 		reach(merger, sources[i]->span.end);
 	merger->unwritten.start = merger->unwritten.end;
-	OP_TRY(flush(merger, merger->slices_taken, &merger->cpu_use));
+	OP_TRY(flush(merger, &merger->cpu_use));
 	if (fsync(merger->fd))
 		return op_error_errno("cannot write a segment");
 	// What a script has removed meanwhile must not come back.
