@@ -9,9 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#ifndef SLICE
 #define SLICE 100000L
-#endif
 // Each of these must stay a function of its own, with its own frame.
 #define SEPARATE __attribute__((noinline, used))
 

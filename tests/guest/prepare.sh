@@ -40,10 +40,6 @@ build_programs() {
 	local from=$top/tests/programs to=$2 name
 	local cc=("$(triplet_of "$1")-gcc" -O2 -g -fomit-frame-pointer -pthread)
 	"${cc[@]}" "$top/examples/demo.c" -o "$to/demo"
-	# On a busy host, QEMU notices a counter's overflow only at the next system call. The following
-	# one is then in step with demo's round, which matters little if a round has many periods.
-	mkdir "$to-long"
-	"${cc[@]}" -DSLICE=2000000L "$top/examples/demo.c" -o "$to-long/demo"
 	for name in shapes faults may_sample run_bpf poke planted waits; do "${cc[@]}" "$from/$name.c" -o "$to/$name"; done
 	"${cc[@]}" -fno-omit-frame-pointer "$from/shapes.c" -o "$to/shapes-fp"
 	for name in first other; do "${cc[@]}" -shared -fPIC -DNAME="in_$name" "$from/plugin.c" -o "$to/$name.so"; done
