@@ -11,9 +11,9 @@
 
 // Times are in milliseconds. The counter's three are of the event `of`.
 #define SETTINGS(each)                                                                        \
-	each(scope) each(run) each(from) each(to) each(used) each(user) each(busy) each(lost) \
-		each(idle) each(throttles) each(of) each(enabled) each(running) each(counted) \
-			each(period) each(cycles) each(user_only)
+	each(scope) each(run) each(from) each(to) each(used) each(user) each(busy) each(cpus) \
+		each(lost) each(idle) each(throttles) each(of) each(enabled) each(running)    \
+			each(counted) each(period) each(cycles) each(user_only)
 
 struct settings {
 #define FIELD(name) uint64_t name;
@@ -92,6 +92,7 @@ static void apply(const struct settings *settings, struct op_recording *recordin
 {
 	struct op_event *first = &recording->events.items[0];
 	recording->scope = settings->scope;
+	recording->host.cpu_count = settings->cpus;
 	recording->run = settings->run;
 	if (settings->cycles)
 		*first = (struct op_event){ "CYCLES",	     "Cycles",	       "",

@@ -10,6 +10,7 @@
 #define LONGEST_THROTTLE (10.0 * OP_MILLISECOND)
 // The kernel tells the load in ticks, and this is ten of them.
 #define LEAST_BUSY_MILLISECONDS 100
+#define LEAST_LOAD_TOLD 0.9
 
 OP_DEFINE_VECTOR(scales, double)
 
@@ -44,6 +45,10 @@ static double time_at_work(const struct op_event *event, const struct op_stretch
 // The machine's busy time, less the part of those samples that were left out.
 static double busy_time_recorded(const struct op_stretch *stretch)
 {
+	// A starved virtual machine loses ticks, and its busy time with them.
+	double passed = (double)(stretch->end - stretch->start) * stretch->cpu_count;
+	if ((double)stretch->load.total * OP_MILLISECOND < LEAST_LOAD_TOLD * passed)
+		return 0;
 	uint64_t at_work =
 		stretch->samples + ticks_left_out(stretch) - stretch->tallies[OP_SKIPPED_IDLE];
 	return stretch->load.busy >= LEAST_BUSY_MILLISECONDS && at_work ?

@@ -122,6 +122,7 @@ void op_stretch_add(struct op_recordings *recordings, struct op_stretch *stretch
 {
 	for (size_t i = 0; i < OP_TALLIES; i++)
 		stretch->tallies[i] += segment->accounts.tallies[i];
+	stretch->cpu_count = segment->header.recording.host.cpu_count;
 	stretch->load.busy += segment->accounts.load.busy;
 	stretch->load.total += segment->accounts.load.total;
 	// It is that of the whole recording, whichever of its segments tell it.

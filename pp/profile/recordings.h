@@ -21,6 +21,7 @@ struct op_stretch {
 	uint64_t tallies[OP_TALLIES];
 	struct op_cpu_use cpu_use; // 0 unless the recording has ended, and all of it is selected.
 	struct op_load load;
+	uint32_t cpu_count;
 	struct op_yields yields; // By the profile's events, as they were before any were dropped.
 	uint32_t first_piece, piece_count;
 };
