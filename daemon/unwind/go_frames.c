@@ -7,17 +7,6 @@
 #define IS_TOP_FRAME 1
 #define WRITES_SP 2
 
-void op_go_frames_read(struct op_go_frames *frames, const struct op_elf *file, int fd OP_UNUSED)
-{
-	op_error_free(op_go_module_find(file, &frames->module));
-	frames->function_count = frames->module.function_count;
-}
-
-void op_go_frames_release(struct op_go_frames *frames)
-{
-	*frames = (struct op_go_frames){ 0 };
-}
-
 static enum op_go_kind kind_of(const struct op_go_module *module,
 			       const struct op_go_function *function)
 {
@@ -35,14 +24,13 @@ static enum op_go_kind kind_of(const struct op_go_module *module,
 	return function->flags & WRITES_SP ? OP_GO_SWITCHES : OP_GO_CALLED;
 }
 
-bool op_go_frame_at(const struct op_go_frames *frames, uint64_t address, struct op_go_frame *ret)
+bool op_go_frame_at(const struct op_go_module *module, uint64_t address, struct op_go_frame *ret)
 {
 	struct op_go_function function;
-	if (!op_go_function_find(&frames->module, address, &function))
+	if (!op_go_function_find(module, address, &function))
 		return false;
 	function.frame_runs.size = OP_MIN(function.frame_runs.size, MOST_RUN_BYTES);
-	ret->kind = kind_of(&frames->module, &function);
-	ret->size =
-		op_go_run_at(&frames->module, function.frame_runs, address - function.entry).value;
+	ret->kind = kind_of(module, &function);
+	ret->size = op_go_run_at(module, function.frame_runs, address - function.entry).value;
 	return ret->size < INT32_MAX / 2;
 }

@@ -19,7 +19,7 @@ struct op_unwind_tables {
 	Dwarf *dwarf;
 	Dwarf_CFI *eh_frame, *debug_frame;
 	struct op_bare_code bare;
-	struct op_go_frames go;
+	struct op_go_module go;
 	struct op_ruleless_code ruleless;
 	uint64_t entry_start, entry_end;
 	bool is_go, lacks_rules;
@@ -35,7 +35,6 @@ void op_unwind_tables_free(struct op_unwind_tables *tables)
 	dwarf_end(tables->dwarf);
 	op_elf_release(&tables->file);
 	op_elf_release(&tables->debug_file);
-	op_go_frames_release(&tables->go);
 	op_ruleless_code_release(&tables->ruleless);
 	code_ranges_release(&tables->ranges);
 	free(tables);
@@ -107,7 +106,7 @@ static bool read_tables(struct op_unwind_tables *tables, int fd)
 	tables->bare = op_bare_code_find(file);
 	tables->is_go = op_elf_has_section(file, ".go.buildinfo");
 	if (tables->is_go)
-		op_go_frames_read(&tables->go, file, fd);
+		op_error_free(op_go_module_find(file, &tables->go));
 	if (!tables->go.function_count)
 		read_debug_frame(tables, file);
 	bool has_memory = tables->is_go || read_code(tables, fd);

@@ -6,6 +6,7 @@
 
 #include "daemon/unwind/bare_code.h"
 #include "daemon/unwind/go_frames.h"
+#include "daemon/unwind/ruleless_code.h"
 
 struct op_unwind_tables;
 

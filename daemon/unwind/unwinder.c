@@ -364,9 +364,14 @@ static enum op_unwind_result climb(struct op_rule_cache *cache, const struct op_
 		enum op_cut cut;
 		if (ends_walk(walk, rule, &cut))
 			return end_with(stack, cut);
-		if (rule->kind == OP_RULE_STACK_BASE && !step_off_base(walk, finder, rule, stack))
+		// On the chain, a Go function that has no frame record hides its caller as a base
+		// does.
+		bool is_base = rule->kind == OP_RULE_STACK_BASE ||
+			       (walk->chain_at && rule->quirk == OP_RECORD_AT_CALLS &&
+				!rule->has_frame_record);
+		if (is_base && !step_off_base(walk, finder, rule, stack))
 			return OP_UNWIND_NO_MEMORY;
-		cut = rule->kind == OP_RULE_STACK_BASE ? stack->cut : step(walk, rule);
+		cut = is_base ? stack->cut : step(walk, rule);
 		if (cut != OP_WHOLE)
 			return end_with(stack,
 					stack->frames.count >= most_frames ? OP_CUT_DEPTH : cut);
