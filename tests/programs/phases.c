@@ -47,7 +47,8 @@ int main(int argc, char **argv)
 	int64_t total = (int64_t)(strtod(argv[1], NULL) * 1e9);
 	while (in_early + in_late < total) {
 		int64_t start = now(CLOCK_MONOTONIC),
-			length = cycle ? cycle : 20000 + (int64_t)(result >> 8) % LONGEST_FREE_CYCLE;
+			length =
+				cycle ? cycle : 20000 + (int64_t)(result >> 8) % LONGEST_FREE_CYCLE;
 		start -= cycle ? start % cycle : 0;
 		in_early += early(start + length * EARLY_PERCENT / 100);
 		in_late += late(start + length);
