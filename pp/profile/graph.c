@@ -81,11 +81,19 @@ struct op_error *op_graph_describe(struct op_graph *graph, uint32_t index)
 	return NULL;
 }
 
+// A place's symbol, as last found: most places come again and again, under one owner.
+struct finding {
+	const struct op_group_key *key;
+	uint32_t symbol;
+};
+OP_DEFINE_VECTOR(findings, struct finding)
+
 // One group's way through the graph.
 struct sample {
 	struct op_graph *graph;
 	const struct op_group *group;
 	uint32_t number; // From 1.
+	struct findings *by_place;
 };
 
 static void add_sample(const struct sample *sample, uint64_t *row)
@@ -108,12 +116,24 @@ static struct step step_at(const struct sample *sample, uint32_t place)
 	return (struct step){ place, op_profile_shows(profile, application, image), NONE };
 }
 
+static bool have_one_owner(const struct op_group_key *a, const struct op_group_key *b)
+{
+	return a->application == b->application && a->task == b->task && a->tgid == b->tgid &&
+	       a->tid == b->tid;
+}
+
 static struct op_error *find_symbol(const struct sample *sample, struct step *step)
 {
 	const struct op_view_input *input = sample->graph->input;
 	const struct op_profile *profile = input->profile;
 	if (step->symbol != NONE)
 		return NULL;
+	OP_TRY_ALLOC(findings_extend(sample->by_place, step->place + 1));
+	struct finding *last = &sample->by_place->items[step->place];
+	if (last->key && have_one_owner(last->key, &sample->group->key)) {
+		step->symbol = last->symbol;
+		return NULL;
+	}
 	const struct op_place *place = op_place_at(input->resolver, step->place);
 	uint32_t owner, application = op_application_of(profile, sample->group, place->frame.image);
 	// One program's table has no column of applications, and scripts count on that. An
@@ -124,6 +144,7 @@ static struct op_error *find_symbol(const struct sample *sample, struct step *st
 	OP_TRY_ALLOC(op_owner_of(input->owners, sample->group, application, &owner));
 	OP_TRY(op_graph_symbol_for(sample->graph, owner, place->function, &step->symbol));
 	sample->graph->symbols.items[step->symbol].is_selected |= step->is_selected;
+	*last = (struct finding){ &sample->group->key, step->symbol };
 	return NULL;
 }
 
@@ -229,10 +250,11 @@ struct op_error *op_graph_count(struct op_graph *graph)
 {
 	const struct op_view_input *input = graph->input;
 	OP_SCOPED(op_u32s) places = { 0 };
+	OP_SCOPED(findings) by_place = { 0 };
 	struct sample sample = { .graph = graph };
 	OP_TRY_ALLOC(op_u64s_extend(&graph->totals, graph->columns) && op_u32s_extend(&places, 1));
 	OP_VECTOR_FOR_EACH(group, &input->profile->groups) {
-		sample = (struct sample){ graph, group, sample.number + 1 };
+		sample = (struct sample){ graph, group, sample.number + 1, &by_place };
 		if (input->options->arcs || input->options->inclusive)
 			OP_TRY(op_resolve_stack(input->resolver, group->key.stack, &places));
 		else
@@ -240,7 +262,7 @@ struct op_error *op_graph_count(struct op_graph *graph)
 		OP_TRY(count_stack(&sample, &places));
 	}
 	OP_VECTOR_FOR_EACH(arc, &input->profile->arcs) {
-		sample = (struct sample){ graph, arc, sample.number + 1 };
+		sample = (struct sample){ graph, arc, sample.number + 1, &by_place };
 		OP_TRY(op_resolve_stack(input->resolver, arc->key.stack, &places));
 		OP_TRY(count_original_arc(&sample, &places));
 	}
