@@ -75,7 +75,7 @@ def measure(command: list[str], cwd: str, most_seconds: float = float("inf")) ->
 
 def output_of(command: list[str], cwd: str) -> str:
     done = subprocess.run(command, cwd=cwd, env=environment(cwd), capture_output=True, text=True,
-                          errors="replace")
+                          errors="replace", stdin=subprocess.DEVNULL)
     if done.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
     return done.stdout

@@ -90,6 +90,9 @@ def add_stacks(table: Table, column: str, trials: Trials, rivals: list[str]) -> 
     sessions = [trial.session for trial in trials["operf"] if trial.session]
     table.add(column, "Samples lost in all runs", [sum(one.lost for one in sessions)],
               Target("none", most=0))
+    for name in rivals:  # One that loses a mapping's record can unwind nothing through it.
+        table.add(column, f"Runs in which {name} lost data",
+                  [sum("lost " in trial.recorder.said.lower() for trial in trials[name])])
     table.add(column, "Whole stacks, %: operf", [one.whole_share() for one in sessions],
               at_least(99.5))
     for name in rivals:
