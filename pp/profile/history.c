@@ -121,15 +121,23 @@ struct op_error *op_explain_empty_range(const struct op_history *history,
 					const struct op_sessions *sessions)
 {
 	struct op_period all = OP_NO_TIME;
-	OP_VECTOR_FOR_EACH(segment, &sessions->index.segments)
-		if (op_segment_counts(segment))
-			all = op_hull(all, op_wall_period(segment->span));
+	uint64_t grain = history->was_rounded ? history->grain : 0;
+	OP_VECTOR_FOR_EACH(segment, &sessions->index.segments) {
+		if (!op_segment_counts(segment))
+			continue;
+		struct op_period own = op_wall_period(segment->span),
+				 wanted = op_wanted_of(segment, &sessions->range);
+		all = op_hull(all, own);
+		// Rounding may have moved the range off the segment, which was then not read.
+		if (wanted.start < own.end && wanted.end > own.start)
+			grain = OP_MAX(grain, segment->grid.grain);
+	}
 	OP_SCOPED(op_buffer) range = { 0 };
 	OP_SCOPED(op_buffer) why = { 0 };
 	describe_range(&sessions->range, &range);
-	if (history->was_rounded)
+	if (grain)
 		op_buffer_printf(&why, " That time is kept in steps of %s: give a wider range.",
-				 op_duration_text(history->grain).text);
+				 op_duration_text(grain).text);
 	for (size_t i = 0; i < OP_MIN(history->breaks.count, MOST_BREAKS_TOLD); i++)
 		op_buffer_printf(&why, " There is %s", history->breaks.items[i].text);
 	struct op_error *err = op_error_new(ESRCH, "No sample found: nothing was recorded%s",
