@@ -142,7 +142,9 @@ static void add_to_measure(struct op_measure *measure, const struct reckoning *o
 	       sampled = weight * scale_of(of);
 	measure->runs += stretch->is_run;
 	measure->samples += of->yield->recorded.count;
-	measure->idle += of->event->kind == OP_EVENT_TIMER ? stretch->tallies[OP_SKIPPED_IDLE] : 0;
+	measure->left_out += of->event->kind == OP_EVENT_TIMER ?
+				     ticks_left_out(stretch) :
+				     stretch->tallies[OP_SKIPPED_FILTERED];
 	measure->sampled += sampled;
 	measure->for_loss += plain * (of->for_loss - 1);
 	measure->for_turns += plain * of->for_loss * (of->for_turns - 1);
@@ -265,7 +267,7 @@ double op_worth_of_sample(const struct op_profile_event *event)
 double op_variance_of_count(const struct op_profile_event *event, uint64_t count)
 {
 	double in = (double)count + 2,
-	       all = (double)(event->measure.samples + event->measure.idle) + 4;
+	       all = (double)(event->measure.samples + event->measure.left_out) + 4;
 	// Recursion counts a sample several times in an arc.
 	return in + 2 > all ? in : in * (all - in) / all;
 }

@@ -77,7 +77,7 @@ OP_DEFINE_VECTOR(op_groups, struct op_group)
 struct op_measure {
 	bool is_time;
 	uint32_t runs;
-	uint64_t samples, idle;
+	uint64_t samples, left_out; // The latter as idle, or by a filter.
 	double sampled;
 	double for_loss, for_turns, for_throttling; // The parts of that which were added.
 	double whole;				    // As the kernel counted it.

@@ -120,11 +120,17 @@ struct op_stretch *op_stretch_of(const struct op_recordings *recordings,
 void op_stretch_add(struct op_recordings *recordings, struct op_stretch *stretch,
 		    const struct op_segment *segment)
 {
-	for (size_t i = 0; i < OP_TALLIES; i++)
-		stretch->tallies[i] += segment->accounts.tallies[i];
+	// A segment of waits tells the same load again, and its tallies are not of samples.
+	if (op_recording_is_of_waits(&segment->header.recording)) {
+		stretch->tallies[OP_WEIGHTED_WAITING] +=
+			segment->accounts.tallies[OP_WEIGHTED_WAITING];
+	} else {
+		for (size_t i = 0; i < OP_TALLIES; i++)
+			stretch->tallies[i] += segment->accounts.tallies[i];
+		stretch->load.busy += segment->accounts.load.busy;
+		stretch->load.total += segment->accounts.load.total;
+	}
 	stretch->cpu_count = segment->header.recording.host.cpu_count;
-	stretch->load.busy += segment->accounts.load.busy;
-	stretch->load.total += segment->accounts.load.total;
 	// It is that of the whole recording, whichever of its segments tell it.
 	if (!recordings->is_range && segment->cpu_use.total > stretch->cpu_use.total)
 		stretch->cpu_use = segment->cpu_use;
