@@ -267,6 +267,9 @@ struct op_error *op_journal_advance(struct op_journal *journal, uint64_t time, u
 {
 	if (!journal->time)
 		journal->begun_at = journal->flushed_at = time;
+	// The load of the first flush needs a reading to count from.
+	if (!journal->time && journal->options.measures_load && !journal->load_meter.last.total)
+		op_load_meter_read(&journal->load_meter, &(struct op_load){ 0 });
 	// A segment has one clock, so it ends where that is set, or the machine has slept.
 	uint64_t old_offset = journal->wall - journal->time;
 	bool is_stepped = journal->time && op_clocks_differ(old_offset, wall - time);

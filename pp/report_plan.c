@@ -176,15 +176,16 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 	// Which thread or CPU did the work differs from run to run, and is only noise then.
 	bool tests_changes = is_differential && options->shared.seconds;
 	bool walks_stacks = view->arcs || view->inclusive;
+	bool ranks_samples = options->owners && !options->wall;
 	return (struct op_subject_request){
 		.options = &options->shared,
 		.role = "samples directory.",
 		.query = { .grouping = plan->ops->grouping |
 				       op_grouping_for_owners(options->owners) |
 				       (walks_stacks ? OP_BY_CALLERS : 0),
-			   .image_rule = walks_stacks	 ? OP_MATCH_ANY_FRAME :
-					 options->owners ? OP_MATCH_PROCESS :
-							   plan->ops->image_rule,
+			   .image_rule = walks_stacks  ? OP_MATCH_ANY_FRAME :
+					 ranks_samples ? OP_MATCH_PROCESS :
+							 plan->ops->image_rule,
 			   .split = options->owners ? OP_SPLIT_NOTHING : plan->ops->split,
 			   .omits_code = plan->view == OP_VIEW_SUMMARY,
 			   .omits_threads = options->owners >= OP_OWNER_CGROUP && !options->wall,

@@ -76,6 +76,13 @@ static struct op_error *open_subject(struct op_subject *subject,
 	OP_TRY(op_keep_one_build_per_path(&subject->profile, notices));
 	OP_TRY(op_filter_samples(&subject->names, &subject->profile));
 	OP_TRY(op_name_filter_check(&subject->names, notices));
+	OP_VECTOR_FOR_EACH(each, &subject->profile.events)
+		if (each->event.kind == OP_EVENT_OFF_CPU && each->recorded.count)
+			op_notify(
+				notices,
+				"note: a wait is shown where its thread left the CPU, which is in "
+				"the kernel. For the lines whose calls waited: opreport -cd "
+				"event:" OP_OFF_CPU_NAME);
 	if (subject->profile.groups.count)
 		return NULL;
 	return op_error_advise(op_error_new(ENODATA, "the selected code has calls, but no samples"),

@@ -190,6 +190,10 @@ static struct op_error *select_by_images(struct pass *pass, uint32_t application
 					 bool *ret)
 {
 	enum op_image_rule rule = pass->profile->query.image_rule;
+	if (rule == OP_MATCH_APPLICATION) {
+		*ret = op_profile_shows(pass->profile, application, application);
+		return NULL;
+	}
 	do {
 		struct op_frame frame;
 		OP_TRY(translate_frame(pass, node, &frame));

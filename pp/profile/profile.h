@@ -137,6 +137,7 @@ enum op_image_rule {
 	OP_MATCH_LEAF,	    // The innermost, under the application that the default view gives it.
 	OP_MATCH_PROCESS,   // The innermost, under its real application.
 	OP_MATCH_ANY_FRAME, // The view then asks op_profile_shows() of each frame.
+	OP_MATCH_APPLICATION, // None: the real application alone decides.
 };
 
 // In the order of their names for --merge.

@@ -65,5 +65,5 @@ static struct op_error *build_wall(const struct op_view_input *input, struct op_
 	return NULL;
 }
 
-const struct op_view_ops op_wall_view = { OP_BY_EVENT | OP_BY_STATE, OP_MATCH_PROCESS,
+const struct op_view_ops op_wall_view = { OP_BY_EVENT | OP_BY_STATE, OP_MATCH_APPLICATION,
 					  OP_SPLIT_NOTHING, build_wall };

@@ -36,15 +36,20 @@ bool op_query_takes_event(const struct op_query *query, const struct op_event *e
 	       (!query->spec->terms[OP_TAG_EVENT].count || count_terms_of_waits(query->spec));
 }
 
+static bool splits_a_threads_time(const struct op_spec *spec)
+{
+	return op_spec_looks_at_stacks(spec) || spec->terms[OP_TAG_STATE].count ||
+	       spec->terms[OP_TAG_LIB_IMAGE].count || spec->terms[OP_TAG_COUNT].count ||
+	       spec->terms[OP_TAG_UNIT_MASK].count ||
+	       spec->terms[OP_TAG_EVENT].count > count_terms_of_waits(spec);
+}
+
 struct op_error *op_require_waits(const struct op_profile *profile)
 {
-	const struct op_spec *spec = profile->query.spec;
-	if (profile->query.waits == OP_WAITS_FOR_WALL &&
-	    (op_spec_looks_at_stacks(spec) || spec->terms[OP_TAG_STATE].count ||
-	     spec->terms[OP_TAG_LIB_IMAGE].count))
+	if (profile->query.waits == OP_WAITS_FOR_WALL && splits_a_threads_time(profile->query.spec))
 		return op_error_advise(
 			op_error_new(EINVAL, "--wall gives all of a thread's time, so it cannot "
-					     "select by state or by code"),
+					     "select by event, by state or by code"),
 			"Give event:" OP_OFF_CPU_NAME " in place of --wall.");
 	OP_VECTOR_FOR_EACH(each, &profile->events)
 		if (each->event.kind == OP_EVENT_OFF_CPU)
@@ -77,6 +82,8 @@ char *op_describe_weighting(const struct op_profile *profile)
 		total += each->event.kind == OP_EVENT_OFF_CPU ? each->recorded.count : 0;
 	if (!weighted || !total)
 		return NULL;
+	// An archive of a few threads keeps the tally of all.
+	total += profile->circumstances.tallies[OP_SKIPPED_FILTERED];
 	OP_AUTO_FREE char *when =
 		op_wait_lacks_of(profile) & OP_LACKS_STACKS ?
 			strdup("Only some waits had their stacks taken") :
@@ -96,4 +103,11 @@ void op_give_caveats_of_waits(const struct op_profile *profile, const struct op_
 	OP_AUTO_FREE char *weighting = op_describe_weighting(profile);
 	if (weighting)
 		op_notify(notices, "note: %s.", weighting);
+	uint64_t left_out = profile->circumstances.tallies[OP_SKIPPED_FILTERED];
+	if (profile->query.waits == OP_WAITS_FOR_WALL && left_out)
+		op_notify(notices,
+			  "warning: the image filter, or the spec of an archive, left out %.3f s. "
+			  "If it chose by state or by code, these are only parts of each thread's "
+			  "time.",
+			  op_seconds(left_out * OP_MICROSECOND));
 }
