@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define KEEP __attribute__((noipa))
+#define KEEP __attribute__((noinline, used))
 #define BLOCK 4096
 
 static double now(clockid_t clock)
