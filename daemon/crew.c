@@ -147,7 +147,9 @@ static struct op_error *add_lane(struct op_crew *crew, const struct op_record *p
 static size_t lanes_for(const struct op_crew *crew, const struct load *load, uint64_t elapsed,
 			uint64_t cpu_time)
 {
-	size_t by_rate = (load->samples + load->lost) * OP_SECOND / elapsed / LANE_RATE + 1;
+	// The kernel tells of a loss all at once, however long the recorder was kept waiting.
+	uint64_t offered = load->samples + OP_MIN(load->lost, load->samples);
+	size_t by_rate = offered * OP_SECOND / elapsed / LANE_RATE + 1;
 	// Very deep stacks, or a slow CPU, overwhelm a lane at a lower rate.
 	bool is_overwhelmed = load->lost && cpu_time > elapsed / 2;
 	return OP_MAX(by_rate, crew->lanes + is_overwhelmed);
