@@ -96,6 +96,14 @@ static struct op_error *gather(struct op_lane *first, struct hand *hand)
 	return NULL;
 }
 
+// The first lane may still have room on the disk where the others have none.
+static void collect_losses(const struct op_crew *crew)
+{
+	struct op_journal *first = crew->hands[0].lane->journal;
+	for (size_t i = 1; i < crew->lanes; i++)
+		op_journal_take_over_unwritten(first, crew->hands[i].lane->journal);
+}
+
 static struct op_error *run_lanes(struct op_crew *crew, const struct op_record *progress)
 {
 	struct op_lane *first = crew->hands[0].lane;
@@ -183,6 +191,7 @@ static struct op_error *take(struct op_sink *sink, const struct op_record *recor
 		return run_lanes(crew, NULL);
 	} else if (record->type == OP_RECORD_PROGRESS) {
 		OP_TRY(run_lanes(crew, record));
+		collect_losses(crew);
 		OP_TRY(keep_up(crew, record));
 	}
 	return next->take(next, record);
@@ -209,7 +218,7 @@ struct op_error *op_crew_new(struct op_lane *first, const struct op_journal_opti
 	OP_TRY_ALLOC(crew);
 	crew->sink.take = take;
 	crew->hands[crew->lanes++].lane = first;
-	// What would be said of them, such as a full disk, is said of the first lane too.
+	// Notices are not for other threads. The first lane counts what these cannot write.
 	crew->for_journals = *options;
 	crew->for_journals.notices = NULL;
 	crew->for_journals.measures_load = false;
@@ -235,18 +244,20 @@ static struct op_error *first_of(struct op_error *earlier, struct op_error *late
 struct op_error *op_crew_flush(struct op_crew *crew, bool sync)
 {
 	struct op_error *err = NULL;
-	for (size_t i = 0; i < crew->lanes; i++)
+	for (size_t i = 1; i < crew->lanes; i++)
 		err = first_of(err, op_journal_flush(crew->hands[i].lane->journal, sync));
-	return err;
+	collect_losses(crew);
+	return first_of(op_journal_flush(crew->hands[0].lane->journal, sync), err);
 }
 
 struct op_error *op_crew_end_segment(struct op_crew *crew, struct op_cpu_use use)
 {
 	struct op_error *err = NULL;
-	for (size_t i = 0; i < crew->lanes; i++)
+	for (size_t i = 1; i < crew->lanes; i++)
 		err = first_of(err, op_journal_end_segment(crew->hands[i].lane->journal,
-							   i ? (struct op_cpu_use){ 0 } : use));
-	return err;
+							   (struct op_cpu_use){ 0 }));
+	collect_losses(crew);
+	return first_of(op_journal_end_segment(crew->hands[0].lane->journal, use), err);
 }
 
 struct op_totals op_crew_totals(const struct op_crew *crew)

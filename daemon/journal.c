@@ -193,6 +193,13 @@ void op_journal_tally(struct op_journal *journal, enum op_tally cause, uint64_t 
 	journal->totals.tallies[cause] += count;
 }
 
+void op_journal_take_over_unwritten(struct op_journal *journal, struct op_journal *other)
+{
+	uint64_t *lost = &op_segment_accounts(other->writer)->tallies[OP_LOST_UNWRITTEN];
+	op_segment_accounts(journal->writer)->tallies[OP_LOST_UNWRITTEN] += *lost;
+	*lost = 0;
+}
+
 void op_journal_add_time(struct op_journal *journal, uint32_t event,
 			 const struct op_event_time *time)
 {

@@ -51,6 +51,8 @@ struct op_error *op_journal_add_at(struct op_journal *journal, const struct op_j
 				   struct op_entry entry, uint64_t time);
 
 void op_journal_tally(struct op_journal *journal, enum op_tally cause, uint64_t count);
+/** Store the count of what `other` could not write, as it may never be able to. The totals stay. */
+void op_journal_take_over_unwritten(struct op_journal *journal, struct op_journal *other);
 void op_journal_add_time(struct op_journal *journal, uint32_t event,
 			 const struct op_event_time *time);
 const struct op_totals *op_journal_totals(const struct op_journal *journal);
