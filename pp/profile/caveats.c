@@ -96,11 +96,27 @@ static void warn_of_events(const struct op_profile *profile, const struct op_not
 			  op_buffer_text(&shares));
 }
 
+// Beside the microseconds of waits, any loss of samples would look like none.
+static void warn_of_losses(const struct op_profile *profile, const struct op_notices *notices)
+{
+	const struct op_circumstances *circumstances = &profile->circumstances;
+	uint64_t tallies[OP_TALLIES], samples = 0, filtered = 0;
+	memcpy(tallies, circumstances->tallies, sizeof(tallies));
+	OP_VECTOR_FOR_EACH(stretch, &profile->recordings.stretches) {
+		samples += stretch->samples;
+		filtered += stretch->tallies[OP_SKIPPED_FILTERED];
+	}
+	bool omits_waits = samples && !circumstances->original_files;
+	if (omits_waits)
+		tallies[OP_SKIPPED_FILTERED] = filtered;
+	op_warn_of_losses(tallies, omits_waits ? samples : circumstances->recorded, notices);
+}
+
 void op_give_caveats(const struct op_profile *profile, bool uses_stacks,
 		     const struct op_notices *notices)
 {
 	const struct op_circumstances *circumstances = &profile->circumstances;
-	op_warn_of_losses(circumstances->tallies, circumstances->recorded, notices);
+	warn_of_losses(profile, notices);
 	if (!circumstances->damaged)
 		op_warn_of_shortfall(&circumstances->coverage, circumstances->tallies, notices);
 	const struct op_query *query = &profile->query;

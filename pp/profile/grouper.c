@@ -374,7 +374,8 @@ static void add_accounts(const struct pass *pass)
 						     op_lost_samples(segment->accounts.tallies));
 	circumstances->coverage.used += coverage.used;
 	circumstances->coverage.uncertainty += coverage.uncertainty;
-	if (segment->header.recording.scope != OP_SCOPE_SYSTEM)
+	if (segment->header.recording.scope != OP_SCOPE_SYSTEM &&
+	    !op_recording_is_of_waits(&segment->header.recording))
 		circumstances->coverage.sampled +=
 			coverage.used ? coverage.sampled : pass->first_event_weight;
 }
