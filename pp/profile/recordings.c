@@ -16,7 +16,7 @@ bool op_recordings_note(struct op_recordings *recordings, const struct op_sessio
 	const struct op_indexed_segment *segment = file->indexed;
 	struct op_grid grid = segment->grid;
 	struct op_span span = op_span_within(segment->span, op_snap(grid, file->range));
-	recordings->is_range |= !op_is_all_time(file->range);
+	recordings->is_range |= span.start > segment->span.start || span.end < segment->span.end;
 	return op_survey_push(
 		&recordings->survey,
 		(struct op_surveyed){

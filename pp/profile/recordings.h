@@ -48,7 +48,7 @@ struct op_recordings {
 	struct op_stretches stretches;
 	struct op_pieces pieces;
 	struct op_id_map stretch_of_segment;
-	bool is_range; // The spec selects by time.
+	bool is_range; // The spec's range of time leaves out a part of some segment.
 };
 
 void op_recordings_release(struct op_recordings *recordings);
