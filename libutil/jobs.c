@@ -14,7 +14,9 @@ TAILQ_HEAD(job_list, op_job);
 struct op_jobs {
 	uint64_t time_limit;
 	int done_fd;
-	size_t unfinished; // The owner's alone.
+	// The owner's alone.
+	size_t unfinished;
+	uint64_t collected_at, attentive_since;
 
 	pthread_mutex_t lock; // Guards all below.
 	pthread_cond_t has_work, worker_left;
@@ -158,10 +160,15 @@ static bool finish_one(struct op_jobs *jobs, uint64_t late)
 
 void op_jobs_collect(struct op_jobs *jobs)
 {
+	uint64_t now = op_now(CLOCK_MONOTONIC);
+	// If the process was stopped or frozen, so were its workers.
+	if (now - jobs->collected_at > jobs->time_limit / 2)
+		jobs->attentive_since = now;
+	jobs->collected_at = now;
 	if (!jobs->unfinished)
 		return;
-	uint64_t now = op_now(CLOCK_MONOTONIC);
-	while (finish_one(jobs, now - OP_MIN(now, jobs->time_limit)))
+	while (finish_one(
+		jobs, now - jobs->attentive_since >= jobs->time_limit ? now - jobs->time_limit : 0))
 		;
 	pthread_mutex_lock(&jobs->lock);
 	eventfd_t ignored;

@@ -30,7 +30,8 @@ struct op_job {
 
 struct op_jobs;
 
-/** A job times out `time_limit` nanoseconds after it was submitted. */
+/** A job times out `time_limit` nanoseconds after it was submitted, or after a long pause in
+ * collecting. */
 struct op_error *op_jobs_new(uint64_t time_limit, struct op_jobs **ret);
 /** Time out whatever is unfinished, without waiting for it. Accepts NULL. */
 void op_jobs_free(struct op_jobs *jobs);

@@ -89,11 +89,26 @@ static void a_job_that_hangs_times_out(void **state OP_UNUSED)
 	op_jobs_free(jobs);
 }
 
+static void a_pause_of_the_whole_process_times_nothing_out(void **state OP_UNUSED)
+{
+	struct op_jobs *jobs = NULL;
+	struct probe paused;
+	assert_ok(op_jobs_new(50 * OP_MILLISECOND, &jobs));
+	submit(jobs, &paused, true);
+	op_jobs_collect(jobs);
+	poll(NULL, 0, 100);
+	op_jobs_collect(jobs);
+	assert_int_equal(paused.outcome, UNFINISHED);
+	op_jobs_free(jobs);
+	let_go(&paused);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_job_that_hangs_holds_up_neither_others_nor_the_end),
 		cmocka_unit_test(a_job_that_hangs_times_out),
+		cmocka_unit_test(a_pause_of_the_whole_process_times_nothing_out),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
