@@ -25,6 +25,7 @@ struct op_thread_account {
 	struct wait {
 		enum op_state state;
 		bool may_be_io, was_looked_at;
+		bool runs_unseen;	     // Its wake-ups then tell nothing.
 		uint64_t began_at, woken_at; // The latter is 0 until then.
 		struct op_site *site;	     // May be NULL.
 		// Of a look, whose findings hold only if the thread has not run by then.
@@ -213,9 +214,19 @@ static struct op_error *switch_in(struct op_thread_account *account, const struc
 static void wake_up(struct op_ledger *ledger, const struct op_record *record)
 {
 	struct op_thread_account *account = find_account(ledger, record->tid);
-	if (account && account->phase != ON_CPU && account->wait.state != OP_RUNNABLE &&
-	    !account->wait.woken_at)
-		account->wait.woken_at = record->time;
+	if (!account || account->phase == ON_CPU || account->wait.state == OP_RUNNABLE ||
+	    account->wait.runs_unseen)
+		return;
+	struct wait *wait = &account->wait;
+	if (!wait->woken_at) {
+		wait->woken_at = record->time;
+		return;
+	}
+	// It cannot be woken twice without running in between, though no switch has told of that.
+	wait->woken_at = 0;
+	if (account->phase == OFF_CPU || (wait->found_at && wait->found_state != OP_RUNNABLE))
+		enter(account, UNKNOWN, OP_SLEEPING, record->time);
+	wait->runs_unseen = wait->was_looked_at = true;
 }
 
 static struct op_error *take_switch(struct op_ledger *ledger, const struct op_record *record)

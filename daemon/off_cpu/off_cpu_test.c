@@ -251,6 +251,17 @@ static void no_wait_outlasts_a_loss_of_records_or_its_thread(void **state OP_UNU
 	assert_int_equal(rig.times[NO_STACK][OP_RUNNING], 20000);
 }
 
+static void a_thread_whose_switches_are_unseen_is_not_runnable_for_ever(void **state OP_UNUSED)
+{
+	struct rig rig;
+	begin(&rig);
+	give(&rig, 10 * MS, finding(FIRST, OP_SLEEPING));
+	for (uint64_t time = 20 * MS; time < 60 * MS; time += 10 * MS)
+		give_plain(&rig, time, OP_RECORD_WAKE_UP);
+	end(&rig, 500 * MS);
+	assert_int_equal(rig.times[FIRST][OP_RUNNABLE] + rig.times[NO_STACK][OP_RUNNABLE], 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -258,6 +269,7 @@ int main(void)
 		cmocka_unit_test(sampled_stacks_are_weighted_by_time),
 		cmocka_unit_test(a_rare_long_wait_gets_no_short_one_s_stack),
 		cmocka_unit_test(a_look_holds_only_if_the_thread_has_not_run_by_its_end),
+		cmocka_unit_test(a_thread_whose_switches_are_unseen_is_not_runnable_for_ever),
 		cmocka_unit_test(no_wait_outlasts_a_loss_of_records_or_its_thread),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
