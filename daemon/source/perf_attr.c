@@ -2,7 +2,11 @@
 
 #include <sys/syscall.h>
 
+#include "daemon/source/live_host.h"
 #include "daemon/source/perf_registers.h"
+#include "libop/settings.h"
+
+#define OTHER_SAMPLE_WORDS 16
 
 int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu)
 {
@@ -86,6 +90,20 @@ struct perf_event_attr op_perf_counter_attr(const struct op_event *event,
 	};
 	set_event(&attr, event, encoding);
 	return attr;
+}
+
+// A record has at most 65535 bytes. The kernel trims the stack copy to fit, but does so before it
+// adds the interrupted registers, and then writes a record whose size has wrapped round.
+uint32_t op_perf_most_stack_bytes(void)
+{
+	if (!op_perf_link_register_mask())
+		return OP_MOST_PERF_STACK_BYTES;
+	uint64_t chain =
+		op_live_sysctl("perf_event_max_stack", PERF_MAX_STACK_DEPTH) +
+		op_live_sysctl("perf_event_max_contexts_per_stack", PERF_MAX_CONTEXTS_PER_STACK);
+	uint64_t rest = (chain + OP_REGISTERS + OTHER_SAMPLE_WORDS) * sizeof(uint64_t);
+	return OP_MOST_PERF_STACK_BYTES -
+	       OP_MIN(rest, OP_MOST_PERF_STACK_BYTES - OP_LEAST_STACK_BYTES);
 }
 
 struct perf_event_attr op_perf_sampler_attr(const struct op_event *event,

@@ -22,6 +22,7 @@ struct perf_event_attr op_perf_bpf_attr(void);
 struct perf_event_attr op_perf_counter_attr(const struct op_event *event,
 					    const struct op_encoding *encoding,
 					    enum op_scope scope);
+uint32_t op_perf_most_stack_bytes(void);
 struct perf_event_attr op_perf_sampler_attr(const struct op_event *event,
 					    const struct op_encoding *encoding,
 					    const struct op_recording *recording);

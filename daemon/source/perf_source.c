@@ -4,6 +4,7 @@
 #include "daemon/source/live_host.h"
 #include "daemon/source/live_maps.h"
 #include "daemon/source/live_tasks.h"
+#include "daemon/source/perf_attr.h"
 #include "daemon/source/perf_merge.h"
 #include "daemon/source/perf_probe.h"
 #include "libop/events/rate.h"
@@ -66,13 +67,13 @@ static struct op_error *plan(struct op_perf_source *source, const struct op_sett
 	struct op_recording *recording = &source->base.recording;
 	*recording = op_recording_for(&op_perf_source_ops, settings, scope);
 	recording->host.cpu_count = cpus->count;
-	if (recording->stack_bytes > OP_MOST_PERF_STACK_BYTES) {
-		recording->stack_bytes = OP_MOST_PERF_STACK_BYTES;
+	if (recording->stack_bytes > OP_MOST_PERF_STACK_BYTES)
 		op_notify(notices,
 			  "perf_event copies at most %d bytes of a stack; only the driver copies "
 			  "more",
 			  OP_MOST_PERF_STACK_BYTES);
-	}
+	uint32_t most_stack_bytes = op_perf_most_stack_bytes();
+	recording->stack_bytes = OP_MIN(recording->stack_bytes, most_stack_bytes);
 
 	struct op_abilities can;
 	OP_TRY(op_perf_probe(scope, op_use_of(recording), &can));

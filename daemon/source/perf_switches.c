@@ -2,6 +2,7 @@
 
 #include "daemon/source/kernel_stack.h"
 #include "daemon/source/live_waits.h"
+#include "daemon/source/perf_attr.h"
 #include "daemon/source/perf_merge.h"
 #include "daemon/source/perf_probe.h"
 #include "daemon/source/perf_switch_events.h"
@@ -51,7 +52,8 @@ struct op_error *op_perf_switches_open(struct op_perf_source *source,
 	switches->source = source;
 	source->events.switches = switches;
 	enum op_scope scope = source->base.recording.scope;
-	uint32_t stack_bytes = OP_MIN(op_settings_stack_bytes(settings), OP_MOST_PERF_STACK_BYTES);
+	uint32_t stack_bytes =
+		OP_MIN(op_settings_stack_bytes(settings), op_perf_most_stack_bytes());
 	struct op_abilities can;
 	OP_TRY(op_perf_probe(scope, OP_TO_SAMPLE_STACKS, &can));
 	OP_TRY(op_switch_events_open(&switches->events, &source->rings, scope,
