@@ -164,3 +164,13 @@ boot_guest() {
 	# The guest prints nothing of this, and QEMU's status is 0.
 	! grep -q 'Triple fault' "$dir/resets.log" || echo "# a CPU had a triple fault; see $dir/resets.log"
 }
+
+# While the kernel patches its code, QEMU may go on running a breakpoint that has been replaced.
+# The dump then shows that the byte before the trap's address is no int3, which is cc. If the next
+# patch has begun it is one again, but deep in a kernel function, where we put no kprobe.
+ran_stale_code() {
+	local dump
+	dump=$(grep -A8 -m1 'int3: 0000' "$1") || return 1
+	grep -m1 ' Code: ' <<<"$dump" | grep -v ' cc <' | grep -q ' <' ||
+		grep -Eq ' RIP: 0010:[a-z0-9_]+\+0x([2-9a-f][0-9a-f]|[0-9a-f]{3,})/0x[0-9a-f]+\s*$' <<<"$dump"
+}
