@@ -5,22 +5,15 @@
 
 #define NOTABLE_PERCENT 10
 
-// A profile, ready for a view.
-struct side {
-	struct op_strings words;
-	struct op_subject subject;
-	struct op_owners owners;
-	struct op_view_input input;
-};
-
-static void side_release(struct side *side)
+static void release_side(struct op_report_side *side)
 {
 	op_owners_release(&side->owners);
 	op_subject_release(&side->subject);
 	op_strings_release(&side->words);
 }
 
-static struct op_error *open_side(struct side *side, const struct op_report_options *options,
+static struct op_error *open_side(struct op_report_side *side,
+				  const struct op_report_options *options,
 				  const struct op_report_plan *plan, const struct op_strings *words,
 				  const struct op_notices *notices)
 {
@@ -130,46 +123,62 @@ static struct op_error *write_to_file(const struct op_writer_ops *writer,
 			       "Give --output-file a file in a directory that you can write to.");
 }
 
+void op_built_report_release(struct op_built_report *built)
+{
+	op_report_release(&built->report);
+	release_side(&built->side);
+	release_side(&built->baseline);
+}
+
+struct op_error *op_report_build(struct op_built_report *built,
+				 const struct op_report_options *options,
+				 const struct op_strings *words, const struct op_notices *notices)
+{
+	struct op_report_plan *plan = &built->plan;
+	struct op_report_side *baseline = &built->baseline, *side = &built->side;
+	struct op_report *report = &built->report;
+	bool is_differential = op_spec_is_differential(words);
+	OP_TRY(op_plan_report(options, is_differential, notices, plan));
+	if (is_differential) {
+		OP_TRY(op_spec_split(words, &baseline->words, &side->words));
+		OP_TRY(open_side(baseline, options, plan, &baseline->words, notices));
+	}
+	OP_TRY(open_side(side, options, plan, is_differential ? &side->words : words, notices));
+	side->input.baseline = is_differential ? &baseline->input : NULL;
+	if (is_differential && options->shared.seconds)
+		OP_TRY(batch_sides(&baseline->subject.profile, &side->subject.profile));
+
+	*report = (struct op_report){ .view = plan->view,
+				      .profile = side->input.profile,
+				      .has_header = !options->no_header };
+	OP_TRY_ALLOC(add_settings(report, options, words));
+	OP_TRY(plan->ops->build(&side->input, report));
+	if (options->inline_frames && is_differential)
+		OP_TRY(warn_of_unseen_inlining(&baseline->input));
+	if (options->inline_frames)
+		OP_TRY(warn_of_unseen_inlining(&side->input));
+	if (is_differential)
+		op_name_filter_add_matches(side->input.names, baseline->input.names);
+	OP_TRY(op_name_filter_check(side->input.names, notices));
+	if (plan->view == OP_VIEW_OUTLINE ?
+		    !report->listed.count :
+		    !report->rows.count && !report->stacks.count && !report->timeline.count &&
+			    !report->findings.count)
+		op_notify(notices, "warning: no row reaches the threshold of %g%%.",
+			  options->shared.threshold);
+	return NULL;
+}
+
 struct op_error *op_report_run(const struct op_report_options *options, const char *command_line,
 			       const struct op_strings *words, const struct op_notices *notices,
 			       FILE *out, bool *has_failed)
 {
-	struct op_report_plan plan;
-	bool is_differential = op_spec_is_differential(words);
-	OP_TRY(op_plan_report(options, is_differential, notices, &plan));
-	OP_SCOPED(side) baseline = { 0 };
-	OP_SCOPED(side) side = { 0 };
-	if (is_differential) {
-		OP_TRY(op_spec_split(words, &baseline.words, &side.words));
-		OP_TRY(open_side(&baseline, options, &plan, &baseline.words, notices));
-	}
-	OP_TRY(open_side(&side, options, &plan, is_differential ? &side.words : words, notices));
-	side.input.baseline = is_differential ? &baseline.input : NULL;
-	if (is_differential && options->shared.seconds)
-		OP_TRY(batch_sides(&baseline.subject.profile, &side.subject.profile));
-
-	OP_SCOPED(op_report) report = { .view = plan.view,
-					.profile = side.input.profile,
-					.has_header = !options->no_header,
-					.command_line = command_line };
-	OP_TRY_ALLOC(add_settings(&report, options, words));
-	OP_TRY(plan.ops->build(&side.input, &report));
-	*has_failed = report.has_failed;
-	if (options->inline_frames && is_differential)
-		OP_TRY(warn_of_unseen_inlining(&baseline.input));
-	if (options->inline_frames)
-		OP_TRY(warn_of_unseen_inlining(&side.input));
-	if (is_differential)
-		op_name_filter_add_matches(side.input.names, baseline.input.names);
-	OP_TRY(op_name_filter_check(side.input.names, notices));
-	if (plan.view == OP_VIEW_OUTLINE ? !report.listed.count :
-					   !report.rows.count && !report.stacks.count &&
-						   !report.timeline.count && !report.findings.count)
-		op_notify(notices, "warning: no row reaches the threshold of %g%%.",
-			  options->shared.threshold);
-
+	OP_SCOPED(op_built_report) built = { 0 };
+	OP_TRY(op_report_build(&built, options, words, notices));
+	built.report.command_line = command_line;
+	*has_failed = built.report.has_failed;
 	if (options->output)
-		return write_to_file(plan.writer, &report, options->output);
-	plan.writer->write(&report, out);
+		return write_to_file(built.plan.writer, &built.report, options->output);
+	built.plan.writer->write(&built.report, out);
 	return NULL;
 }
