@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define SLICE 100000L
+#define LEAST_SLICE 50000L
+#define MOST_SLICE 150000L
 // Each of these must stay a function of its own, with its own frame.
 #define SEPARATE __attribute__((noinline, used))
 
@@ -28,23 +29,25 @@ static SEPARATE uint64_t checksum(long rounds)
 	return stir(rounds);
 }
 
-static SEPARATE void parse(void)
+static SEPARATE void parse(long slice)
 {
-	result += checksum(6 * SLICE);
+	result += checksum(6 * slice);
 }
 
-static SEPARATE void render(void)
+static SEPARATE void render(long slice)
 {
-	result += checksum(3 * SLICE);
-	result += stir(SLICE);
+	result += checksum(3 * slice);
+	result += stir(slice);
 }
 
 int main(int argc, char **argv)
 {
 	double seconds = argc > 1 ? strtod(argv[1], NULL) : 2;
 	while ((double)clock() < seconds * CLOCKS_PER_SEC) {
-		parse();
-		render();
+		// Rounds of one length could keep step with a sampler, and hide a part from it.
+		long slice = LEAST_SLICE + random() % (MOST_SLICE - LEAST_SLICE);
+		parse(slice);
+		render(slice);
 	}
 	return 0;
 }
