@@ -95,6 +95,7 @@ struct op_row {
 	struct op_source_line source;
 	uint64_t vma;
 	uint32_t id; // Of a process or a thread; in an outline, also a symbol's index in `listed`.
+	uint32_t function; // Of a symbol: its index in the resolver of its profile.
 };
 OP_DEFINE_VECTOR(op_rows, struct op_row)
 

@@ -112,7 +112,8 @@ struct op_error *op_row_for(struct op_symbol_rows *rows, const struct op_ranked 
 				.symbol = symbol->name,
 				.source = symbol->start,
 				.vma = symbol->vma,
-				.id = ranked->symbol };
+				.id = ranked->symbol,
+				.function = symbol->function };
 	if (ranked->place)
 		OP_TRY(locate_link(input, ranked->place - 1, ret));
 	if (input->options->long_names)
