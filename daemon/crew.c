@@ -1,5 +1,7 @@
 #include "daemon/crew.h"
 
+#include <sched.h>
+
 #include "libutil/team.h"
 
 // A quarter of what a thread can unwind, so that it soon catches up after a delay.
@@ -152,9 +154,9 @@ static struct op_error *add_lane(struct op_crew *crew, const struct op_record *p
 	return lane->sink.take(&lane->sink, progress);
 }
 
-static size_t lanes_for(const struct op_crew *crew, const struct load *load, uint64_t elapsed,
-			uint64_t cpu_time)
+static size_t lanes_for(const struct op_crew *crew, uint64_t elapsed, uint64_t cpu_time)
 {
+	const struct load *load = &crew->load;
 	// The kernel tells of a loss all at once, however long the recorder was kept waiting.
 	uint64_t offered = load->samples + OP_MIN(load->lost, load->samples);
 	size_t by_rate = offered * OP_SECOND / elapsed / LANE_RATE + 1;
@@ -168,8 +170,7 @@ static struct op_error *keep_up(struct op_crew *crew, const struct op_record *pr
 	uint64_t elapsed = progress->time - crew->load.since, wanted = crew->least_lanes;
 	if (elapsed >= RATE_WINDOW && crew->lanes < crew->most_lanes) {
 		uint64_t cpu_time = op_now(CLOCK_THREAD_CPUTIME_ID);
-		wanted = OP_MAX(wanted, lanes_for(crew, &crew->load, elapsed,
-						  cpu_time - crew->load.cpu_time));
+		wanted = OP_MAX(wanted, lanes_for(crew, elapsed, cpu_time - crew->load.cpu_time));
 		crew->load = (struct load){ .since = progress->time, .cpu_time = cpu_time };
 	}
 	while (crew->lanes < OP_MIN(wanted, crew->most_lanes))
@@ -197,10 +198,18 @@ static struct op_error *take(struct op_sink *sink, const struct op_record *recor
 	return next->take(next, record);
 }
 
+// More threads than these would only take turns.
+static uint64_t usable_cpus(void)
+{
+	cpu_set_t allowed;
+	return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) :
+								      MOST_LANES;
+}
+
 static struct op_error *choose_limits(struct op_crew *crew, const struct op_lane *first)
 {
 	const char *wanted = getenv("OPROFILE_THREADS");
-	uint64_t count = OP_MIN(sysconf(_SC_NPROCESSORS_ONLN), MOST_LANES);
+	uint64_t count = OP_MIN(usable_cpus(), MOST_LANES);
 	if (wanted && *wanted) {
 		OP_TRY(op_parse_number("OPROFILE_THREADS", wanted, 1, MOST_LANES, &count));
 		crew->least_lanes = count;
