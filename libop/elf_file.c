@@ -5,6 +5,7 @@
 #include "libutil/cursor.h"
 
 #define NOTES_LIMIT OP_MIB
+#define MOST_RELOCATION_BYTES (512 * OP_MIB)
 
 static struct op_build_id build_id_in(Elf_Data *notes)
 {
@@ -101,6 +102,22 @@ struct op_debug_link op_elf_debug_link(const struct op_elf *file)
 	snprintf(link.name, sizeof(link.name), "%s", name);
 	link.crc = file->header.e_ident[EI_DATA] == ELFDATA2LSB ? le32toh(crc) : be32toh(crc);
 	return link;
+}
+
+bool op_next_load_relocation(struct op_load_relocations *walk)
+{
+	const GElf_Shdr *header = &walk->header;
+	while (!walk->data || !gelf_getrela(walk->data, walk->next++, &walk->each)) {
+		walk->section = elf_nextscn(walk->elf, walk->section);
+		if (!walk->section)
+			return false;
+		bool is_loaded = gelf_getshdr(walk->section, &walk->header) &&
+				 header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC) &&
+				 header->sh_size <= MOST_RELOCATION_BYTES;
+		walk->data = is_loaded ? elf_getdata(walk->section, NULL) : NULL;
+		walk->next = 0;
+	}
+	return true;
 }
 
 bool op_debug_link_places(const struct op_debug_link *link, const char *path,

@@ -31,6 +31,18 @@ Elf_Scn *op_elf_section(const struct op_elf *file, const char *name, GElf_Shdr *
 bool op_elf_has_section(const struct op_elf *file, const char *name);
 struct op_debug_link op_elf_debug_link(const struct op_elf *file);
 
+/** Goes through the relocations that the loader applies. To start, set only `elf`. */
+struct op_load_relocations {
+	Elf *elf;
+	GElf_Rela each;
+	GElf_Shdr header; // Of the section that has it.
+	Elf_Scn *section;
+	Elf_Data *data;
+	int next;
+};
+
+bool op_next_load_relocation(struct op_load_relocations *walk);
+
 /** Add the places beside the binary at `path` where its debug file may be. */
 OP_MUST_CHECK bool op_debug_link_places(const struct op_debug_link *link, const char *path,
 					struct op_strings *places);

@@ -54,18 +54,11 @@ static struct op_cursor bytes_at(const struct op_elf *file, uint64_t address)
 // In a position-independent file, a pointer's value may be only in its relocation.
 static void relocate(const struct op_elf *file, uint64_t start, struct op_u64s *words)
 {
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
-		    !(header.sh_flags & SHF_ALLOC) || header.sh_size > MOST_BYTES)
-			continue;
-		Elf_Data *data = elf_getdata(section, NULL);
-		GElf_Rela each;
-		for (int i = 0; data && gelf_getrela(data, i, &each); i++) {
-			uint64_t word = (each.r_offset - start) / word_size(file);
-			if (word < words->count && !GELF_R_SYM(each.r_info))
-				words->items[word] = each.r_addend;
-		}
+	struct op_load_relocations walk = { .elf = file->elf };
+	while (op_next_load_relocation(&walk)) {
+		uint64_t word = (walk.each.r_offset - start) / word_size(file);
+		if (word < words->count && !GELF_R_SYM(walk.each.r_info))
+			words->items[word] = walk.each.r_addend;
 	}
 }
 

@@ -55,22 +55,15 @@ static const char *linked_name(Elf *elf, size_t table, const GElf_Rela *relocati
 static struct op_error *read_slots(Elf *elf, const struct op_symbols *symbols,
 				   struct slot_map *slots)
 {
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
-		    !(header.sh_flags & SHF_ALLOC) || header.sh_size > MOST_BYTES)
-			continue;
-		Elf_Data *data = elf_getdata(section, NULL);
-		GElf_Rela each;
-		for (int i = 0; data && gelf_getrela(data, i, &each); i++) {
-			uint64_t type = GELF_R_TYPE(each.r_info);
-			const char *name = NULL;
-			if (type == R_X86_64_IRELATIVE)
-				name = name_at(symbols, each.r_addend);
-			else if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT)
-				name = linked_name(elf, header.sh_link, &each);
-			OP_TRY_ALLOC(!name || !*name || slot_map_put(slots, each.r_offset, name));
-		}
+	struct op_load_relocations walk = { .elf = elf };
+	while (op_next_load_relocation(&walk)) {
+		uint64_t type = GELF_R_TYPE(walk.each.r_info);
+		const char *name = NULL;
+		if (type == R_X86_64_IRELATIVE)
+			name = name_at(symbols, walk.each.r_addend);
+		else if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT)
+			name = linked_name(elf, walk.header.sh_link, &walk.each);
+		OP_TRY_ALLOC(!name || !*name || slot_map_put(slots, walk.each.r_offset, name));
 	}
 	return NULL;
 }
