@@ -2,6 +2,7 @@
 
 #include "daemon/crew.h"
 #include "daemon/off_cpu/off_cpu.h"
+#include "libutil/progress.h"
 
 // Often, so that a program's files are opened while it still runs.
 #define DRAIN_INTERVAL (25 * OP_MILLISECOND)
@@ -194,6 +195,8 @@ static struct op_error *settle_samples(struct op_recorder *recorder)
 
 static struct op_error *await_copies(struct op_recorder *recorder)
 {
+	OP_ACTIVITY(copying, recorder->options.notices,
+		    .what = "Copying binaries into the session");
 	uint64_t begun = op_now(CLOCK_MONOTONIC);
 	op_jit_table_hurry(recorder->jit, recorder->has_stopped);
 	while (op_now(CLOCK_MONOTONIC) - begun < COPY_PATIENCE &&

@@ -112,7 +112,7 @@ static void serve(struct op_server *server, int *client)
 	struct op_message request;
 	if (!op_message_receive(*client, &storage, &request))
 		return;
-	service->listener = &(struct op_notices){ tell_client, client };
+	service->listener = &(struct op_notices){ .say = tell_client, .context = client };
 	OP_AUTO(op_error) *err = is_allowed(*client, request.kind) ?
 					 perform(server, &request) :
 					 op_error_new(EPERM, "only root may control the daemon");

@@ -224,6 +224,24 @@ struct op_notices op_cli_notices(const char *prefix)
 	return (struct op_notices){ .say = say_on_stderr, .context = (void *)prefix };
 }
 
+static void say_on_console(void *context, const char *line)
+{
+	struct op_console *console = context;
+	op_meter_pause(&console->meter);
+	say_on_stderr((void *)console->prefix, line);
+	op_meter_resume(&console->meter);
+}
+
+static void watch_on_console(void *context, struct op_activity *activity, bool is_open)
+{
+	op_meter_watch(&((struct op_console *)context)->meter, activity, is_open);
+}
+
+struct op_notices op_console_notices(struct op_console *console)
+{
+	return (struct op_notices){ say_on_console, console, watch_on_console };
+}
+
 int op_cli_finish(const char *prefix, struct op_error *err)
 {
 	if ((fflush(stdout) || ferror(stdout)) && !err)

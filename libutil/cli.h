@@ -1,11 +1,11 @@
 // What every main() needs: options through popt, and messages on stderr.
-// This is the one library module that prints, and only on behalf of a main().
+// With its meter, this is the one library module that prints, and only on behalf of a main().
 #pragma once
 
 #include <popt.h>
 
 #include "libutil/buffer.h"
-#include "libutil/notice.h"
+#include "libutil/meter.h"
 #include "libutil/text.h"
 
 // Values for an option's `val`, above any that a tool uses for its own.
@@ -51,5 +51,16 @@ void op_cli_release(struct op_cli *cli);
 
 /** Notices that go to stderr, after "prefix: " unless `prefix` is NULL. */
 struct op_notices op_cli_notices(const char *prefix);
+
+struct op_console {
+	const char *prefix;
+	struct op_meter meter;
+};
+
+struct op_notices op_console_notices(struct op_console *console);
+/** As op_cli_notices(), and a terminal shows progress too. They last to the end of the block. */
+#define OP_NOTICES_WITH_PROGRESS(prefix) \
+	op_console_notices(&(struct op_console){ prefix, OP_METER_INIT })
+
 /** Print and free `err`, after "prefix: ", and give the exit status. */
 int op_cli_finish(const char *prefix, struct op_error *err);

@@ -12,23 +12,28 @@ noinst_LIBRARIES += %D%/libutil.a
 	%D%/hash.h \
 	%D%/jobs.c %D%/jobs.h \
 	%D%/map.h \
+	%D%/meter.c %D%/meter.h \
 	%D%/nearest.c %D%/nearest.h \
 	%D%/notice.c %D%/notice.h \
 	%D%/output_tree.c %D%/output_tree.h \
 	%D%/printable.c %D%/printable.h \
+	%D%/progress.c %D%/progress.h \
 	%D%/ranges.h \
 	%D%/signals.c %D%/signals.h \
 	%D%/team.c %D%/team.h \
 	%D%/testing.h \
 	%D%/text.c %D%/text.h \
+	%D%/text_width.c %D%/text_width.h \
 	%D%/vector.h
 
 unit_tests += \
 	%D%/buffer_test \
 	%D%/jobs_test \
 	%D%/map_test \
+	%D%/progress_test \
 	%D%/text_test
 %C%_buffer_test_LDADD = $(util_libs) $(CMOCKA_LIBS)
 %C%_jobs_test_LDADD = $(util_libs) $(CMOCKA_LIBS)
 %C%_map_test_LDADD = $(util_libs) $(CMOCKA_LIBS)
+%C%_progress_test_LDADD = $(util_libs) $(CMOCKA_LIBS)
 %C%_text_test_LDADD = $(util_libs) $(CMOCKA_LIBS)

@@ -3,9 +3,13 @@
 
 #include "libutil/error.h"
 
+struct op_activity;
+
 struct op_notices {
 	void (*say)(void *context, const char *line);
 	void *context;
+	/** Hears when an activity of progress.h opens and closes. May be NULL. */
+	void (*watch)(void *context, struct op_activity *activity, bool is_open);
 };
 
 /** Pass on one line, with no newline. `notices` may be NULL. */

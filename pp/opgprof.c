@@ -37,7 +37,7 @@ int main(int argc, const char **argv)
 				  .take = take_option,
 				  .context = &options,
 				  .slips = slips };
-	struct op_notices notices = op_cli_notices(NULL);
+	struct op_notices notices = OP_NOTICES_WITH_PROGRESS(NULL);
 	struct op_error *err = op_cli_parse(&cli, argc, argv);
 	if (!err && !cli.answered)
 		err = op_gprof_run(&options, &cli.operands, &notices);

@@ -1,6 +1,7 @@
 #include "pp/report_run.h"
 
 #include "libutil/file.h"
+#include "libutil/progress.h"
 #include "pp/profile/batches.h"
 
 #define NOTABLE_PERCENT 10
@@ -134,6 +135,7 @@ struct op_error *op_report_build(struct op_built_report *built,
 				 const struct op_report_options *options,
 				 const struct op_strings *words, const struct op_notices *notices)
 {
+	OP_ACTIVITY(building, notices, .what = "Building the report");
 	struct op_report_plan *plan = &built->plan;
 	struct op_report_side *baseline = &built->baseline, *side = &built->side;
 	struct op_report *report = &built->report;

@@ -1,6 +1,7 @@
 #include "pp/subject.h"
 
 #include "libutil/file.h"
+#include "libutil/progress.h"
 #include "pp/profile/boot_segments.h"
 #include "pp/profile/caveats.h"
 #include "pp/profile/columns.h"
@@ -64,6 +65,7 @@ static struct op_error *require_stacks(const struct op_profile *profile, const c
 static struct op_error *load(struct op_subject *subject, const struct op_subject_request *request,
 			     const struct op_notices *notices)
 {
+	OP_ACTIVITY(reading, notices, .what = "Reading the samples");
 	const struct op_shared_options *options = request->options;
 	OP_TRY(op_sessions_find(&subject->sessions, options->session_dir, request->role,
 				&subject->spec, notices));
@@ -89,6 +91,7 @@ struct op_error *op_subject_open(struct op_subject *subject,
 {
 	const struct op_shared_options *options = request->options;
 	struct op_profile *profile = &subject->profile;
+	OP_ACTIVITY(choosing, notices, .what = "Choosing the samples");
 	op_allow_all_descriptors(); // Each image that gets named stays open.
 	OP_TRY(op_spec_parse(&subject->spec, words));
 	OP_TRY(load(subject, request, notices));

@@ -22,6 +22,7 @@ sanitized_tests = \
 	%D%/opreport.test \
 	%D%/original.test \
 	%D%/processes.test \
+	%D%/progress.test \
 	%D%/seconds.test \
 	%D%/threads.test \
 	%D%/waiting.test

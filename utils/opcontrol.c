@@ -254,7 +254,7 @@ static struct op_error *run(const struct request *request)
 	enum action action = action_of(request);
 	if (action == LIST_EVENTS)
 		return op_print_events();
-	struct op_notices notices = op_cli_notices(PROGRAM);
+	struct op_notices notices = OP_NOTICES_WITH_PROGRESS(PROGRAM);
 	OP_SCOPED(op_control) control;
 	OP_TRY(op_control_open(&control, &notices));
 	if (request->settings.count && (!action || is_start(action)))

@@ -166,7 +166,7 @@ static int run(struct op_run_request *request)
 
 int main(int argc, const char **argv)
 {
-	struct op_notices notices = op_cli_notices(PROGRAM);
+	struct op_notices notices = OP_NOTICES_WITH_PROGRESS(PROGRAM);
 	OP_SCOPED(op_run_request) request = {
 		.settings.separation = OP_SEPARATE_LIB | OP_SEPARATE_KERNEL,
 		.settings.source = OP_SOURCE_PERF,

@@ -6,6 +6,7 @@
 #include "libdb/image_store.h"
 #include "libop/vmlinux.h"
 #include "libutil/file.h"
+#include "libutil/progress.h"
 
 static struct op_error *check_paths(const struct op_settings *settings)
 {
@@ -21,6 +22,7 @@ static struct op_error *start_recorder(const struct op_run_request *request,
 				       struct op_session_dir **dir, struct op_recorder **ret)
 {
 	const struct op_settings *settings = &request->settings;
+	OP_ACTIVITY(starting, request->notices, .what = "Starting the profiler");
 	OP_AUTO(op_source) *source = NULL;
 	// Each run of --repeat would say the same.
 	OP_TRY(op_source_open(settings, &request->target,
@@ -89,6 +91,7 @@ static struct op_error *record(const struct op_run_request *request,
 	if (supervisor->scope == OP_SCOPE_COMMAND && !op_recorder_is_exhausted(recorder))
 		op_notify(request->notices, "warning: the command left processes running, and the "
 					    "profile ends without them; to follow them, use --pid");
+	OP_ACTIVITY(finishing, request->notices, .what = "Finishing the profile");
 	OP_TRY(op_recorder_stop(recorder));
 	struct op_cpu_use use = cpu_use_of(supervisor, recorder);
 	OP_AUTO(op_error) *err = op_recorder_finish(recorder, &use);
@@ -115,6 +118,7 @@ static struct op_error *launch_and_record(const struct op_run_request *request,
 	OP_TRY(op_session_dir_commit(dir, request->notices));
 	outcome->has_started = true;
 	OP_TRY(record(request, supervisor, dir, recorder));
+	OP_ACTIVITY(finishing, request->notices, .what = "Finishing the profile");
 	op_recorder_free(OP_TAKE(recorder));
 	op_notify_error(request->notices, op_image_store_prune(dir));
 	return NULL;

@@ -99,7 +99,7 @@ static struct op_error *run(struct choices *choices, const struct op_string_vect
 
 int main(int argc, const char **argv)
 {
-	struct op_notices notices = op_cli_notices(PROGRAM);
+	struct op_notices notices = OP_NOTICES_WITH_PROGRESS(PROGRAM);
 	OP_SCOPED(choices) choices = {
 		.import.settings.separation = OP_SEPARATE_LIB | OP_SEPARATE_KERNEL,
 		.import.notices = &notices,

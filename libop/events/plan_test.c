@@ -102,7 +102,8 @@ static struct op_error *plan(void **state, const char *list, const struct op_abi
 	OP_SCOPED(op_catalog) catalog = { .pmu_dir = *state, .has_tables = true };
 	OP_TRY(op_event_specs_add(&specs, list));
 	OP_TRY(op_plan_events(&specs, &catalog, can, ret));
-	op_announce_plan(&specs, ret, can, said ? &(struct op_notices){ gather, said } : NULL);
+	op_announce_plan(&specs, ret, can,
+			 said ? &(struct op_notices){ .say = gather, .context = said } : NULL);
 	return NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "pp/annotate/annotation.h"
 
+#include "libutil/progress.h"
+
 void op_annotation_release(struct op_annotation *annotation)
 {
 	op_u64s_release(&annotation->totals);
@@ -133,8 +135,11 @@ struct op_error *op_annotation_make(struct op_annotation *annotation,
 					      .by_place.columns = columns,
 					      .by_function.columns = columns };
 	OP_TRY_ALLOC(op_u64s_extend(&annotation->totals, columns));
-	OP_VECTOR_FOR_EACH(group, &profile->groups)
+	OP_ACTIVITY(placing, notices, .what = "Placing the samples");
+	OP_VECTOR_FOR_EACH(group, &profile->groups) {
+		op_activity_reach(&placing, group - profile->groups.items, profile->groups.count);
 		OP_TRY(add_group(annotation, group));
+	}
 	for (size_t i = 0; i < annotation->spots.count; i++)
 		annotation->spots.items[i].counts = op_counter_row(&annotation->by_place, i);
 	op_spots_sort(&annotation->spots, compare_spots);

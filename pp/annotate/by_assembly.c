@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "libutil/progress.h"
 #include "pp/symbols/unwind_ranges.h"
 
 #define LONGEST_INSTRUCTION 15
@@ -184,6 +185,7 @@ struct op_error *op_annotate_assembly(struct op_by_assembly *result,
 				      struct op_annotation *annotation,
 				      const struct op_disassembly_style *style, double threshold)
 {
+	OP_ACTIVITY(finding, annotation->notices, .what = "Finding the code");
 	result->by_file.columns = result->by_routine.columns = annotation->totals.count;
 	OP_TRY(open_files(result, annotation, style));
 	OP_VECTOR_FOR_EACH(hot, &annotation->functions)

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "libutil/progress.h"
+
 struct pass {
 	struct op_by_source *result;
 	struct op_annotation *annotation;
@@ -194,6 +196,7 @@ struct op_error *op_annotate_source(struct op_by_source *result, struct op_annot
 				    struct op_sources *sources, const struct op_file_filter *filter,
 				    double threshold)
 {
+	OP_ACTIVITY(finding, annotation->notices, .what = "Finding the source lines");
 	result->by_line.columns = result->by_start.columns = result->by_file.columns =
 		annotation->totals.count;
 	OP_SCOPED(pass) pass = { .result = result, .annotation = annotation, .sources = sources };

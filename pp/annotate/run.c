@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "libutil/progress.h"
 #include "pp/annotate/output_dir.h"
 #include "pp/profile/one_build.h"
 #include "pp/subject.h"
@@ -64,6 +65,7 @@ static struct op_error *open_subject(struct op_subject *subject,
 				     const struct op_strings *words,
 				     const struct op_notices *notices)
 {
+	OP_ACTIVITY(choosing, notices, .what = "Choosing the samples");
 	struct op_subject_request request = {
 		.options = &options->shared,
 		.role = "session-dir",
@@ -96,10 +98,13 @@ static struct op_error *show_source(const struct op_annotate_options *options,
 	OP_SCOPED(op_by_source) result = { 0 };
 	OP_TRY(op_annotate_source(&result, annotation, sources, &options->files, page->threshold));
 	if (options->output_dir) {
+		OP_ACTIVITY(writing, annotation->notices, .what = "Writing to",
+			    .subject = options->output_dir);
 		OP_SCOPED(op_output_tree) tree = { .fd = -1 };
 		OP_TRY(op_output_tree_open(&tree, options->output_dir));
 		return op_write_sources_under(&tree, *page, &result.files);
 	}
+	OP_WRITING_ACTIVITY(writing, annotation->notices, page->out, "Writing the source");
 	op_write_run_block(page);
 	OP_VECTOR_FOR_EACH(file, &result.files)
 		op_write_source(page, file);
@@ -117,8 +122,10 @@ static struct op_error *show_assembly(const struct op_annotate_options *options,
 	};
 	OP_SCOPED(op_by_assembly) result = { 0 };
 	OP_TRY(op_annotate_assembly(&result, annotation, &options->style, page->threshold));
+	OP_WRITING_ACTIVITY(writing, annotation->notices, page->out, "Disassembling");
 	op_write_run_block(page);
 	OP_VECTOR_FOR_EACH(routine, &result.routines) {
+		op_activity_reach(&writing, routine - result.routines.items, result.routines.count);
 		OP_SCOPED(op_code_listing) listing = { 0 };
 		OP_TRY(op_list_routine(&listing, annotation, routine, &how));
 		if (routine > result.routines.items && routine->file != routine[-1].file)

@@ -6,11 +6,13 @@
 #include "libdb/access.h"
 #include "libdb/model.h"
 #include "libutil/file.h"
+#include "libutil/progress.h"
 
 #define STAGE ".oparchive-new"
 // The paths of all the files, each ended by a NUL, so that the next archive can remove them.
 #define MANIFEST OP_DEFAULT_SESSION_DIR "/archived-files"
 #define MANIFEST_LIMIT (256 * OP_MIB)
+#define COPY_STEP (8 * OP_MIB)
 #define ADVICE "Choose another output directory, or make room in it."
 
 struct op_archive op_archive_for(const struct op_notices *notices)
@@ -141,8 +143,12 @@ struct op_error *op_archive_copy(struct op_archive *archive, const char *path,
 	if (fstat(from, &status))
 		return op_error_errno("cannot read %s", file.source);
 	ssize_t sent = 1;
-	for (off_t at = 0; sent > 0 && at < status.st_size;)
-		sent = sendfile(to, from, &at, status.st_size - at);
+	OP_ACTIVITY(copying, archive->notices, .what = "Copying", .subject = file.source,
+		    .counts_bytes = true);
+	for (off_t at = 0; sent > 0 && at < status.st_size;) {
+		op_activity_reach(&copying, at, status.st_size);
+		sent = sendfile(to, from, &at, OP_MIN((size_t)(status.st_size - at), COPY_STEP));
+	}
 	struct op_file_id id = op_file_id_of(&status);
 	if (file.is_program && !op_file_is_unchanged(from, &id))
 		return op_error_advise(
@@ -209,6 +215,7 @@ static struct op_error *write_manifest(const struct op_archive *archive, bool is
 
 struct op_error *op_archive_commit(struct op_archive *archive)
 {
+	OP_ACTIVITY(finishing, archive->notices, .what = "Finishing the archive");
 	size_t count = archive->paths.list.count, private_count = 0;
 	const char *example = NULL;
 	for (size_t i = count; i--;) {

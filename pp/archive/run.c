@@ -3,6 +3,7 @@
 #include "libdb/layout.h"
 #include "libutil/file.h"
 #include "libutil/printable.h"
+#include "libutil/progress.h"
 #include "pp/archive/binaries.h"
 #include "pp/archive/original_files.h"
 #include "pp/archive/segments.h"
@@ -71,6 +72,7 @@ static struct op_error *add_logs(struct op_archive *archive, const struct op_ses
 
 static struct op_error *fill(struct op_archive *archive, struct op_subject *subject)
 {
+	OP_ACTIVITY(gathering, archive->notices, .what = "Gathering the files");
 	OP_SCOPED(op_u32s) needed = { 0 };
 	OP_TRY(op_archive_segments(archive, &subject->sessions, &subject->profile, &needed));
 	OP_TRY(op_archive_originals(archive, &subject->sessions, &subject->profile, &needed));

@@ -5,6 +5,7 @@
 
 #include "libdb/segment_copy.h"
 #include "libutil/file.h"
+#include "libutil/progress.h"
 #include "pp/profile/emptiness.h"
 #include "pp/profile/grouper.h"
 #include "pp/profile/selection.h"
@@ -156,8 +157,12 @@ struct op_error *op_archive_segments(struct op_archive *archive, const struct op
 		return NULL;
 	OP_SCOPED(pass) pass = { .archive = archive, .profile = profile, .needed = needed };
 	OP_TRY(survey(&pass));
+	OP_ACTIVITY(gathering, archive->notices, .what = "Gathering the samples");
 	// One with no selected sample stays too: it has its part in the duration and the losses.
-	OP_VECTOR_FOR_EACH(file, &sessions->segments)
+	OP_VECTOR_FOR_EACH(file, &sessions->segments) {
+		op_activity_reach(&gathering, file - sessions->segments.items,
+				  sessions->segments.count);
 		OP_TRY(archive_segment(&pass, &sessions->list.items[file->session], file));
+	}
 	return NULL;
 }

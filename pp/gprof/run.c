@@ -1,6 +1,7 @@
 #include "pp/gprof/run.h"
 
 #include "libutil/file.h"
+#include "libutil/progress.h"
 #include "pp/format/gmon.h"
 #include "pp/gprof/differences.h"
 #include "pp/profile/caveats.h"
@@ -30,11 +31,11 @@ static struct op_error *check_output(const char *path)
 		       NULL;
 }
 
-struct op_error *op_gprof_run(const struct op_gprof_options *options,
-			      const struct op_strings *words, const struct op_notices *notices)
+static struct op_error *make_gmon(const struct op_gprof_options *options,
+				  const struct op_strings *words, const struct op_notices *notices,
+				  struct op_buffer *bytes)
 {
-	const char *output = options->output ? options->output : OP_GMON_FILE;
-	OP_TRY(check_output(output));
+	OP_ACTIVITY(building, notices, .what = "Building the profile");
 	struct op_subject_request request = {
 		.options = &options->shared,
 		.query = { .grouping = OP_BY_EVENT | OP_BY_CALLERS,
@@ -56,9 +57,17 @@ struct op_error *op_gprof_run(const struct op_gprof_options *options,
 	OP_TRY(op_gmon_build(&target, &counts, &gmon));
 	OP_TRY(op_tell_gprof_differences(&target, &counts, notices));
 
+	op_write_gmon(&gmon, bytes);
+	return bytes->failed ? &op_out_of_memory : NULL;
+}
+
+struct op_error *op_gprof_run(const struct op_gprof_options *options,
+			      const struct op_strings *words, const struct op_notices *notices)
+{
+	const char *output = options->output ? options->output : OP_GMON_FILE;
+	OP_TRY(check_output(output));
 	OP_SCOPED(op_buffer) bytes = { 0 };
-	op_write_gmon(&gmon, &bytes);
-	OP_TRY_ALLOC(!bytes.failed);
+	OP_TRY(make_gmon(options, words, notices, &bytes));
 	return op_error_advise(
 		op_replace_file(output, bytes.data, bytes.size, 0666),
 		"Give --output-filename a file in a directory that you can write to.");

@@ -5,6 +5,7 @@
 
 #include "libdb/access.h"
 #include "libop/settings.h"
+#include "libutil/progress.h"
 #include "pp/profile/emptiness.h"
 #include "pp/profile/estimates.h"
 #include "pp/profile/grouper.h"
@@ -153,9 +154,14 @@ static struct op_error *read_segments(struct op_grouper *grouper,
 				      const struct op_notices *notices)
 {
 	struct op_profile *profile = grouper->profile;
+	OP_ACTIVITY(reading, notices, .what = "Reading the samples");
+	size_t begun = 0;
 	OP_VECTOR_FOR_EACH(file, &sessions->segments) {
 		if (op_id_map_find(unread, file - sessions->segments.items))
 			continue;
+		// With one segment, there is no telling how far the work is.
+		size_t total = sessions->segments.count - unread->count;
+		op_activity_reach(&reading, begun++, total > 1 ? total : 0);
 		OP_AUTO(op_segment) *segment = NULL;
 		OP_TRY(open_segment(file, notices, &profile->circumstances.damaged, &segment));
 		// One that had only just been made is left for the next report.

@@ -3,13 +3,13 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 
+#include "libutil/progress.h"
 #include "libutil/text.h"
 
 // libdebuginfod takes its limits only from the environment, where the user may have set others.
 #define STALL_SECONDS "30"
 #define GRACE_SECONDS 2
 #define MOST_SECONDS "600"
-#define PROGRESS_PERIOD (5 * OP_SECOND)
 
 #define FUNCTION(name) __typeof__(debuginfod_##name) *name
 #define LOAD(fetcher, library, name) ((fetcher)->name = dlsym(library, "debuginfod_" #name))
@@ -30,8 +30,9 @@ struct op_fetcher {
 struct transfer {
 	const struct op_fetcher *fetcher;
 	const char *what, *path;
-	uint64_t started, next_notice;
-	bool has_data, is_cancelled;
+	struct op_activity *activity;
+	uint64_t started;
+	bool has_answer, is_cancelled;
 };
 
 struct op_error *op_fetcher_new(const struct op_notices *notices, struct op_fetcher **ret)
@@ -66,23 +67,14 @@ static int hear_progress(debuginfod_client *client, long done, long total)
 	FUNCTION(get_user_data) = dlsym(RTLD_DEFAULT, "debuginfod_get_user_data");
 	struct transfer *transfer = get_user_data(client);
 	const struct op_fetcher *fetcher = transfer->fetcher;
-	uint64_t now = op_now(CLOCK_MONOTONIC);
 	// The URL is known once a server sends the file.
-	bool has_data = fetcher->get_url(client) && total > 0;
-	transfer->is_cancelled = !fetcher->get_url(client) && has_waited_too_long(transfer, now);
-	if (transfer->is_cancelled)
-		return 1;
-	if (now < transfer->next_notice && has_data == transfer->has_data)
-		return 0;
-	if (has_data)
-		op_notify(fetcher->notices, "Fetching %s of %s: %.1f of %.1f MB", transfer->what,
-			  transfer->path, (double)done / OP_MIB, (double)total / OP_MIB);
-	else
-		op_notify(fetcher->notices, "Fetching %s of %s: waiting for debuginfod",
-			  transfer->what, transfer->path);
-	transfer->has_data = has_data;
-	transfer->next_notice = now + PROGRESS_PERIOD;
-	return 0;
+	bool has_answer = fetcher->get_url(client);
+	if (has_answer && total > 0)
+		op_activity_reach(transfer->activity, done, total);
+	transfer->has_answer |= has_answer;
+	transfer->is_cancelled =
+		!has_answer && has_waited_too_long(transfer, op_now(CLOCK_MONOTONIC));
+	return transfer->is_cancelled;
 }
 
 static bool connect_client(struct op_fetcher *fetcher)
@@ -131,11 +123,14 @@ struct op_binary *op_fetch(struct op_fetcher *fetcher, enum op_fetch_kind kind,
 	if (!fetcher || !build_id->size || fetcher->has_given_up || !connect_client(fetcher))
 		return NULL;
 	bool is_code = kind == OP_FETCH_EXECUTABLE;
+	OP_ACTIVITY(fetching, fetcher->notices,
+		    .what = is_code ? "Fetching the code of" : "Fetching the debug data of",
+		    .subject = path, .counts_bytes = true);
 	struct transfer transfer = { .fetcher = fetcher,
 				     .what = is_code ? "the code" : "the debug data",
 				     .path = path,
+				     .activity = &fetching,
 				     .started = op_now(CLOCK_MONOTONIC) };
-	transfer.next_notice = transfer.started + OP_SECOND;
 	fetcher->set_user_data(fetcher->client, &transfer);
 	OP_AUTO_FREE char *cached = NULL;
 	OP_AUTO_FD int fd = (is_code ? fetcher->find_executable : fetcher->find_debuginfo)(
@@ -145,6 +140,9 @@ struct op_binary *op_fetch(struct op_fetcher *fetcher, enum op_fetch_kind kind,
 			warn_of_failure(fetcher, &transfer, transfer.is_cancelled ? ETIME : -fd);
 		return NULL;
 	}
+	if (transfer.has_answer)
+		op_notify(fetcher->notices, "Fetched %s of %s: %.1f MB", transfer.what, path,
+			  (double)lseek(fd, 0, SEEK_END) / OP_MIB);
 	OP_AUTO(op_binary) *binary = op_binary_open(cached);
 	if (binary && !binary->is_cut && op_build_id_equal(build_id, &binary->elf.build_id) &&
 	    (binary->has_code || !is_code))

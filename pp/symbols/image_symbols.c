@@ -1,5 +1,7 @@
 #include "pp/symbols/image_symbols.h"
 
+#include "libutil/progress.h"
+
 #define MOST_BYTES (16 * OP_MIB)
 
 void op_image_symbols_release(struct op_image_symbols *symbols)
@@ -38,6 +40,8 @@ struct op_error *op_image_symbols_seek_debug_data(struct op_image_symbols *symbo
 	if (symbols->has_sought_debug_data)
 		return NULL;
 	symbols->has_sought_debug_data = true;
+	OP_ACTIVITY(reading, symbols->search->notices, .what = "Reading the debug data of",
+		    .subject = symbols->image->info.path);
 	OP_TRY(op_image_symbols_seek_file(symbols));
 	// The kernel's file is a gigabyte, and a session has no lack of its names.
 	if (!symbols->is_kernel)

@@ -5,6 +5,7 @@
 #include "libdb/layout.h"
 #include "libop/kernel_names.h"
 #include "libutil/file.h"
+#include "libutil/progress.h"
 #include "pp/symbols/descriptors.h"
 #include "pp/symbols/fit.h"
 #include "pp/symbols/search_original.h"
@@ -297,6 +298,8 @@ struct op_error *op_image_symbols_load(struct op_image_symbols *symbols,
 {
 	const struct op_profile_image *image = &profile->images.items[index];
 	enum op_image_kind kind = image->info.kind;
+	OP_ACTIVITY(reading, search->notices, .what = "Reading the symbols of",
+		    .subject = image->info.path);
 	symbols->is_loaded = true;
 	symbols->search = search;
 	symbols->image = image;

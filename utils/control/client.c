@@ -8,6 +8,7 @@
 #include "libdb/access.h"
 #include "libutil/child.h"
 #include "libutil/file.h"
+#include "libutil/progress.h"
 
 #define ANSWER_SECONDS 60
 #define SHUTDOWN_SECONDS 15
@@ -59,6 +60,7 @@ static struct op_error *converse(const struct connection *connection,
 				 const struct op_message *request, int seconds,
 				 const struct op_notices *notices, struct op_daemon_state *ret)
 {
+	OP_ACTIVITY(waiting, notices, .what = "Waiting for the daemon");
 	OP_SCOPED(op_buffer) storage = { 0 };
 	struct op_message answer = { .kind = OP_SAY_NOTICE };
 	bool is_sent = op_message_send(connection->socket, request);
@@ -110,6 +112,7 @@ struct op_error *op_daemon_end(const char *session_dir, const struct op_notices 
 	*existed = connection.socket >= 0;
 	if (!*existed)
 		return NULL;
+	OP_ACTIVITY(waiting, notices, .what = "Waiting for the daemon to end");
 	// A descriptor, so that no other process that comes to have its pid is hit.
 	OP_AUTO_FD int process = (int)syscall(SYS_pidfd_open, connection.pid, 0);
 	struct op_daemon_state state;

@@ -9,6 +9,7 @@
 #include "libop/daemonrc.h"
 #include "libop/vmlinux.h"
 #include "libutil/file.h"
+#include "libutil/progress.h"
 
 static const char *active_dir(const struct op_control *control)
 {
@@ -124,6 +125,7 @@ static void announce_source(const struct op_control *control, const struct op_so
 
 struct op_error *op_control_init(const struct op_control *control)
 {
+	OP_ACTIVITY(loading, control->notices, .what = "Preparing the source of samples");
 	const struct op_source_ops *ops;
 	OP_TRY(op_source_choose(control->wanted.source, control->notices, &ops));
 	// The driver has answered by now, and a running daemon may be its one reader.
@@ -205,6 +207,7 @@ static struct op_error *launch(const struct op_control *control, struct op_start
 struct op_error *op_control_start(struct op_control *control, struct op_start_request request,
 				  bool *launched, struct op_daemon_state *ret)
 {
+	OP_ACTIVITY(starting, control->notices, .what = "Starting the daemon");
 	const struct op_source_ops *source;
 	OP_TRY(op_source_choose(control->wanted.source, NULL, &source));
 	bool existed;
@@ -248,6 +251,7 @@ struct op_error *op_control_shutdown(const struct op_control *control, bool *had
 struct op_error *op_control_deinit(const struct op_control *control, bool *had_daemon)
 {
 	OP_TRY(op_control_shutdown(control, had_daemon));
+	OP_ACTIVITY(unloading, control->notices, .what = "Unloading the driver");
 	return op_driver_unload();
 }
 
@@ -266,6 +270,7 @@ struct op_error *op_control_reset(const struct op_control *control, bool *had_da
 		return NULL;
 	OP_AUTO(op_session_dir) *dir = NULL;
 	OP_TRY(open_idle_dir(control, &dir));
+	OP_ACTIVITY(deleting, control->notices, .what = "Deleting the samples");
 	OP_TRY(op_session_dir_reset(dir));
 	return op_image_store_prune(dir);
 }

@@ -5,6 +5,7 @@
 
 #include "libdb/segment_writer.h"
 #include "libop/settings.h"
+#include "libutil/progress.h"
 #include "utils/import/folded_line.h"
 
 #define CUT_MARK "[cut]"
@@ -147,7 +148,11 @@ struct op_error *op_import_folded(FILE *in, struct op_session_dir *dir, uint32_t
 	};
 	OP_SCOPED(op_folded_line) line = { .in = in };
 	bool has_two_counts = true;
+	struct stat status;
+	uint64_t size = fstat(fileno(in), &status) ? 0 : status.st_size;
+	OP_ACTIVITY(importing, notices, .what = "Importing the stacks", .counts_bytes = true);
 	for (*samples = 0;;) {
+		op_activity_reach(&importing, line.bytes_read, size);
 		OP_TRY(op_folded_line_next(&line));
 		if (!line.count)
 			break;

@@ -69,6 +69,7 @@ static struct op_error *parse(struct op_folded_line *line, char *text)
 static struct op_error *read_line(struct op_folded_line *line)
 {
 	OP_TRY(read_text(line));
+	line->bytes_read += line->text.size + 1;
 	if (!line->text.size)
 		return NULL;
 	char *text = (char *)line->text.data;

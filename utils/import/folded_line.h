@@ -8,6 +8,7 @@
 struct op_folded_line {
 	FILE *in;
 	uint64_t number;
+	uint64_t bytes_read; // With one for each end of a line.
 	struct op_buffer text;
 
 	struct op_string_vector names; // Outermost first, and within `text`.

@@ -10,6 +10,7 @@
 #include "libdb/image_store.h"
 #include "libdb/original_file.h"
 #include "libutil/file.h"
+#include "libutil/progress.h"
 #include "utils/import/folded.h"
 #include "utils/import/input.h"
 
@@ -64,9 +65,13 @@ static struct op_error *import_perf_data(struct import *import)
 					       .trace = { request->trace_topics,
 							  request->notices } };
 	OP_AUTO(op_recorder) *recorder = NULL;
+	struct op_source *replay = source;
 	OP_TRY(op_recorder_start(OP_TAKE(source), &options, &recorder));
-	while (!op_recorder_is_exhausted(recorder))
+	OP_ACTIVITY(importing, request->notices, .what = "Importing", .subject = import->name);
+	while (!op_recorder_is_exhausted(recorder)) {
 		OP_TRY(op_recorder_run(recorder, NULL, 0));
+		op_perf_data_tell_progress(replay, &importing);
+	}
 	OP_TRY(op_recorder_finish(recorder, NULL));
 	import->totals = *op_recorder_totals(recorder);
 	if (import->totals.tallies[OP_LOST_UNWRITTEN])
@@ -94,7 +99,10 @@ static struct op_error *import_folded(struct import *import)
 static struct op_error *import_by_content(struct import *import)
 {
 	char start[OP_PERF_MAGIC_SIZE] = "";
-	OP_TRY(op_import_open_input(import->request->input, &import->fd));
+	OP_TRY(op_import_open_input(import->request->input, import->name, import->request->notices,
+				    &import->fd));
+	OP_ACTIVITY(importing, import->request->notices, .what = "Importing",
+		    .subject = import->name);
 	if (pread(import->fd, start, sizeof(start), 0) < 0)
 		return op_error_errno("cannot read it");
 	if (memcmp(start, OP_ORIGINAL_MAGIC, strlen(OP_ORIGINAL_MAGIC)) == 0)
@@ -132,6 +140,7 @@ struct op_error *op_import(const struct op_import_request *request)
 				     .name = is_standard_input ? "standard input" : request->input,
 				     .fd = -1 };
 	OP_TRY(op_error_within(import_by_content(&import), "cannot import %s", import.name));
+	OP_ACTIVITY(finishing, request->notices, .what = "Finishing the session");
 	OP_TRY(op_session_dir_commit(import.dir, request->notices));
 	op_notify_error(request->notices, op_image_store_prune(import.dir));
 	sum_up(&import);

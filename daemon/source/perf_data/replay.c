@@ -253,3 +253,11 @@ struct op_error *op_perf_data_open(int fd, const char *name, const struct op_set
 	*ret = OP_TAKE(base);
 	return NULL;
 }
+
+// By time, since the file is read ahead, and at times as a whole.
+void op_perf_data_tell_progress(struct op_source *source, struct op_activity *activity)
+{
+	const struct replay *replay = replay_of(source);
+	uint64_t first = replay->survey.first_time, last = replay->survey.last_time;
+	op_activity_reach(activity, replay->now - first, last > first ? last - first : 0);
+}

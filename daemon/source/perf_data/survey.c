@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "daemon/source/perf_data/reader.h"
+#include "libutil/progress.h"
 
 struct surveyor {
 	struct op_sink sink;
@@ -164,7 +165,9 @@ struct op_error *op_perf_survey_take(struct op_perf_survey *survey, struct op_pe
 		.reader.header = header,
 		.stream = { .fd = fd, .at = header->data_start, .end = header->data_end },
 	};
+	OP_ACTIVITY(surveying, notices, .what = "Surveying", .subject = name, .counts_bytes = true);
 	for (struct op_perf_raw raw;;) {
+		op_activity_reach(&surveying, surveyor.stream.at, header->data_end);
 		OP_TRY(op_perf_stream_next(&surveyor.stream, &raw));
 		if (!raw.header.size)
 			break;
