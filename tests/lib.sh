@@ -170,9 +170,9 @@ fold() {
 	opreport --format=folded "$@" >folded
 }
 
-# The samples in folded whose stack matches.
+# The samples in folded whose stack matches; with a second pattern, that too.
 samples() {
-	{ grep -E -- "${1:-.}" folded || true; } | awk '{ sum += $NF } END { print sum + 0 }'
+	{ grep -E -- "${1:-.}" folded | grep -E -- "${2:-.}" || true; } | awk '{ sum += $NF } END { print sum + 0 }'
 }
 
 # share_of PART WHOLE LEAST MOST: in percent, of at least 100 samples.
@@ -180,7 +180,7 @@ share_of() {
 	local whole
 	whole=$(samples "$2")
 	[ "$whole" -ge 100 ] || fail "only $whole samples match $2: $(head -c 3000 folded)"
-	(between $((100 * $(samples "$1") / whole)) "$3" "$4" "the share of $1") || fail "$(sort -k2nr folded | head -20)"
+	(between $((100 * $(samples "$1" "$2") / whole)) "$3" "$4" "the share of $1") || fail "$(sort -k2nr folded | head -20)"
 }
 
 # The count of the row of `opreport -c`, in the file out, for CALLER in the block of FUNCTION.
