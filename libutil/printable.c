@@ -5,12 +5,13 @@
 #include <wchar.h>
 #include <wctype.h>
 
+#define LAST_CHARACTER 0x10ffff
+
 static bool is_reserved(wchar_t character, enum op_unprintable rule)
 {
 	if (rule == OP_ESCAPE_FOR_XML)
 		return character == L'<' || character == L'>' || character == L'&' ||
-		       character == L'"' || character == 0xfffe || character == 0xffff ||
-		       character > 0x10ffff;
+		       character == L'"' || character == 0xfffe || character == 0xffff;
 	return rule == OP_REPLACE_IN_FOLDED && character == L';';
 }
 
@@ -40,7 +41,7 @@ size_t op_print_text(FILE *out, const char *text, enum op_unprintable rule)
 		wchar_t character;
 		mbstate_t state = { 0 };
 		size_t size = mbrtowc(&character, text, strnlen(text, 4), &state);
-		bool valid = size <= 4;
+		bool valid = size <= 4 && character <= LAST_CHARACTER; // glibc reads on past it.
 		size = valid ? size : 1;
 		if (valid && !iswcntrl(character) && !is_reserved(character, rule))
 			written += fwrite(text, 1, size, out);

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += %D%/libpp.a
 %C%_libpp_a_SOURCES = \
+	%D%/features.h \
 	%D%/options.c %D%/options.h \
 	%D%/report_plan.c %D%/report_plan.h \
 	%D%/report_run.c %D%/report_run.h \
@@ -20,10 +21,13 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/archive/run.c %D%/archive/run.h \
 	%D%/archive/segments.c %D%/archive/segments.h \
 	%D%/format/changes.c %D%/format/changes.h \
+	%D%/format/destination.c %D%/format/destination.h \
 	%D%/format/estimates.c %D%/format/estimates.h \
 	%D%/format/folded.c \
 	%D%/format/gmon.c %D%/format/gmon.h \
 	%D%/format/header.c %D%/format/header.h \
+	%D%/format/json_text.c %D%/format/json_text.h \
+	%D%/format/jsonl.c \
 	%D%/format/text.c \
 	%D%/format/timeline.c %D%/format/timeline.h \
 	%D%/format/wall.c %D%/format/wall.h \
@@ -42,6 +46,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/breaks.c %D%/profile/breaks.h \
 	%D%/profile/caveats.c %D%/profile/caveats.h \
 	%D%/profile/changes.c %D%/profile/changes.h \
+	%D%/profile/clock_steps.c %D%/profile/clock_steps.h \
 	%D%/profile/columns.c %D%/profile/columns.h \
 	%D%/profile/comparison.c %D%/profile/comparison.h \
 	%D%/profile/counter.c %D%/profile/counter.h \
@@ -62,6 +67,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/ranking.c %D%/profile/ranking.h \
 	%D%/profile/recordings.c %D%/profile/recordings.h \
 	%D%/profile/report.h \
+	%D%/profile/samples.h \
 	%D%/profile/selection.c %D%/profile/selection.h \
 	%D%/profile/sessions.c %D%/profile/sessions.h \
 	%D%/profile/batches.c %D%/profile/batches.h \
@@ -76,6 +82,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/view_boot.c \
 	%D%/profile/view_health.c \
 	%D%/profile/view_outline.c \
+	%D%/profile/view_samples.c \
 	%D%/profile/view_stacks.c \
 	%D%/profile/view_summary.c \
 	%D%/profile/view_symbols.c \

@@ -13,6 +13,7 @@ enum {
 	OPTION_BY,
 	OPTION_SEPARATE,
 	OPTION_TIMELINE,
+	OPTION_STEP,
 	OPTION_FORMAT,
 	OPTION_OUTPUT,
 	OPTION_FAIL_ABOVE,
@@ -78,6 +79,11 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 		return NULL;
 	case OPTION_TIMELINE:
 		return parse_step(value, &options->timeline_step);
+	case OPTION_STEP:
+		if (op_parse_duration(value, &options->step) && options->step)
+			return NULL;
+		return op_error_advise(op_error_new(EINVAL, "--step cannot be \"%s\"", value),
+				       "Give a length of time with its unit, as in --step=10s.");
 	case OPTION_SEPARATE:
 		options->has_separation = true;
 		return op_parse_separation(value, &options->separation);
@@ -153,7 +159,9 @@ int main(int argc, const char **argv)
 		OP_VALUE_OPTION("separate", 0, OPTION_SEPARATE,
 				"keep apart none, lib, kernel, thread, cpu or all", "LIST"),
 		OP_FLAG_OPTION("xml", 'X', &options.xml, "write XML"),
-		OP_VALUE_OPTION("format", 0, OPTION_FORMAT, "text, xml or folded", "FORMAT"),
+		OP_VALUE_OPTION("format", 0, OPTION_FORMAT, "text, xml, folded or jsonl", "FORMAT"),
+		OP_VALUE_OPTION("step", 0, OPTION_STEP,
+				"the length of time that a row of jsonl covers", "LENGTH"),
 		OP_VALUE_OPTION("output-file", 'o', OPTION_OUTPUT, "write here, in place of stdout",
 				"FILE"),
 		OP_PLACE_OPTIONS,

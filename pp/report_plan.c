@@ -9,7 +9,7 @@ static const struct op_view_ops *const views[] = {
 	[OP_VIEW_TREE] = &op_tree_view,	      [OP_VIEW_OUTLINE] = &op_outline_view,
 	[OP_VIEW_STACKS] = &op_stacks_view,   [OP_VIEW_HEALTH] = &op_health_view,
 	[OP_VIEW_WALL] = &op_wall_view,	      [OP_VIEW_TIMELINE] = &op_timeline_view,
-	[OP_VIEW_BOOT] = &op_boot_view,
+	[OP_VIEW_BOOT] = &op_boot_view,	      [OP_VIEW_SAMPLES] = &op_samples_view,
 };
 
 void op_report_options_release(struct op_report_options *options)
@@ -19,97 +19,78 @@ void op_report_options_release(struct op_report_options *options)
 	free(options->output);
 }
 
-enum feature {
-	SYMBOLS,
-	CALL_GRAPH,
-	DETAILS,
-	LOCATIONS,
-	ACCUMULATED,
-	GLOBAL_PERCENT,
-	INCLUSIVE,
-	TREE,
-	OWNERS,
-	HEALTH,
-	WALL,
-	TIMELINE,
-	BOOT,
-	NAMES,
-	XML,
-	STACKS,
-	DIFFERENTIAL,
-	MERGE_LIB,
-	EXCLUDE_DEPENDENT,
-	SECONDS,
-	FEATURES,
+static const char *const feature_names[OP_FEATURES] = {
+	[OP_FEATURE_SYMBOLS] = "--symbols",
+	[OP_FEATURE_CALL_GRAPH] = "--callgraph",
+	[OP_FEATURE_DETAILS] = "--details",
+	[OP_FEATURE_LOCATIONS] = "--debug-info",
+	[OP_FEATURE_ACCUMULATED] = "--accumulated",
+	[OP_FEATURE_GLOBAL_PERCENT] = "--global-percent",
+	[OP_FEATURE_INCLUSIVE] = "--inclusive",
+	[OP_FEATURE_TREE] = "--tree",
+	[OP_FEATURE_OWNERS] = "--by",
+	[OP_FEATURE_HEALTH] = "--health",
+	[OP_FEATURE_WALL] = "--wall",
+	[OP_FEATURE_TIMELINE] = "--timeline",
+	[OP_FEATURE_BOOT] = "--boot",
+	[OP_FEATURE_NAMES] = "-i or -e",
+	[OP_FEATURE_XML] = "XML",
+	[OP_FEATURE_DIFFERENTIAL] = "a differential spec",
+	[OP_FEATURE_MERGE_LIB] = "--merge=lib",
+	[OP_FEATURE_EXCLUDE_DEPENDENT] = "--exclude-dependent",
+	[OP_FEATURE_SECONDS] = "--seconds",
 };
 
-static const char *const feature_names[FEATURES] = {
-	[SYMBOLS] = "--symbols",
-	[CALL_GRAPH] = "--callgraph",
-	[DETAILS] = "--details",
-	[LOCATIONS] = "--debug-info",
-	[ACCUMULATED] = "--accumulated",
-	[GLOBAL_PERCENT] = "--global-percent",
-	[INCLUSIVE] = "--inclusive",
-	[TREE] = "--tree",
-	[OWNERS] = "--by",
-	[HEALTH] = "--health",
-	[WALL] = "--wall",
-	[TIMELINE] = "--timeline",
-	[BOOT] = "--boot",
-	[NAMES] = "-i or -e",
-	[XML] = "XML",
-	[STACKS] = "folded output",
-	[DIFFERENTIAL] = "a differential spec",
-	[MERGE_LIB] = "--merge=lib",
-	[EXCLUDE_DEPENDENT] = "--exclude-dependent",
-	[SECONDS] = "--seconds",
+static const unsigned int conflicts[OP_FEATURES] = {
+	[OP_FEATURE_TREE] = OP_USES(CALL_GRAPH) | OP_USES(DETAILS) | OP_USES(ACCUMULATED),
+	[OP_FEATURE_INCLUSIVE] = OP_USES(ACCUMULATED),
+	[OP_FEATURE_HEALTH] = OP_USES(SYMBOLS) | OP_USES(CALL_GRAPH) | OP_USES(DETAILS) |
+			      OP_USES(LOCATIONS) | OP_USES(ACCUMULATED) | OP_USES(INCLUSIVE) |
+			      OP_USES(TREE) | OP_USES(OWNERS) | OP_USES(NAMES) | OP_USES(XML),
+	[OP_FEATURE_WALL] = OP_USES(SYMBOLS) | OP_USES(CALL_GRAPH) | OP_USES(DETAILS) |
+			    OP_USES(LOCATIONS) | OP_USES(ACCUMULATED) | OP_USES(INCLUSIVE) |
+			    OP_USES(TREE) | OP_USES(HEALTH) | OP_USES(NAMES) | OP_USES(XML) |
+			    OP_USES(DIFFERENTIAL),
+	[OP_FEATURE_XML] = OP_USES(ACCUMULATED) | OP_USES(GLOBAL_PERCENT) | OP_USES(INCLUSIVE) |
+			   OP_USES(TREE) | OP_USES(OWNERS),
+	[OP_FEATURE_DIFFERENTIAL] =
+		OP_USES(DETAILS) | OP_USES(TREE) | OP_USES(OWNERS) | OP_USES(HEALTH) | OP_USES(XML),
+	[OP_FEATURE_TIMELINE] = ~(OP_USES(TIMELINE) | OP_USES(OWNERS) | OP_USES(MERGE_LIB) |
+				  OP_USES(EXCLUDE_DEPENDENT)),
+	[OP_FEATURE_BOOT] = ~OP_USES(BOOT),
+	[OP_FEATURE_MERGE_LIB] = OP_USES(EXCLUDE_DEPENDENT),
+	[OP_FEATURE_SECONDS] = OP_USES(HEALTH),
 };
 
-#define BIT(feature) (1U << (feature))
-
-static const unsigned int conflicts[FEATURES] = {
-	[TREE] = BIT(CALL_GRAPH) | BIT(DETAILS) | BIT(ACCUMULATED),
-	[INCLUSIVE] = BIT(ACCUMULATED),
-	[HEALTH] = BIT(SYMBOLS) | BIT(CALL_GRAPH) | BIT(DETAILS) | BIT(LOCATIONS) |
-		   BIT(ACCUMULATED) | BIT(INCLUSIVE) | BIT(TREE) | BIT(OWNERS) | BIT(NAMES) |
-		   BIT(XML) | BIT(STACKS),
-	[WALL] = BIT(SYMBOLS) | BIT(CALL_GRAPH) | BIT(DETAILS) | BIT(LOCATIONS) | BIT(ACCUMULATED) |
-		 BIT(INCLUSIVE) | BIT(TREE) | BIT(HEALTH) | BIT(NAMES) | BIT(XML) | BIT(STACKS) |
-		 BIT(DIFFERENTIAL),
-	[XML] = BIT(ACCUMULATED) | BIT(GLOBAL_PERCENT) | BIT(INCLUSIVE) | BIT(TREE) | BIT(OWNERS),
-	[DIFFERENTIAL] =
-		BIT(DETAILS) | BIT(TREE) | BIT(OWNERS) | BIT(HEALTH) | BIT(XML) | BIT(STACKS),
-	[TIMELINE] = ~(BIT(TIMELINE) | BIT(OWNERS) | BIT(MERGE_LIB) | BIT(EXCLUDE_DEPENDENT)),
-	[BOOT] = ~BIT(BOOT),
-	[MERGE_LIB] = BIT(EXCLUDE_DEPENDENT),
-	[SECONDS] = BIT(HEALTH),
-};
-
-static struct op_error *refuse_together(enum feature a, enum feature b)
+static struct op_error *refuse_together(enum op_feature a, const char *other)
 {
-	return op_error_advise(op_error_new(EINVAL, "%s cannot be combined with %s",
-					    feature_names[a], feature_names[b]),
-			       a == WALL ?
-				       "For the functions that wait, give event:" OP_OFF_CPU_NAME
+	return op_error_advise(
+		op_error_new(EINVAL, "%s cannot be combined with %s", feature_names[a], other),
+		a == OP_FEATURE_WALL ? "For the functions that wait, give event:" OP_OFF_CPU_NAME
 				       " in place of --wall." :
 				       "Leave one of them out.");
 }
 
-static struct op_error *check_features(const bool used[FEATURES])
+static struct op_error *check_features(const bool used[OP_FEATURES],
+				       const struct op_writer_ops *writer)
 {
-	for (enum feature a = 0; a < FEATURES; a++)
-		for (enum feature b = 0; b < FEATURES; b++)
-			if (used[a] && used[b] && (conflicts[a] & BIT(b)))
-				return refuse_together(a, b);
+	for (enum op_feature a = 0; a < OP_FEATURES; a++)
+		if (used[a] && (writer->refuses & 1U << a))
+			return refuse_together(a, writer->title);
+	for (enum op_feature a = 0; a < OP_FEATURES; a++)
+		for (enum op_feature b = 0; b < OP_FEATURES; b++)
+			if (used[a] && used[b] && (conflicts[a] & 1U << b))
+				return refuse_together(a, feature_names[b]);
 	// Details are then an address's samples, and with -c a call's.
-	if (used[DETAILS] && (used[CALL_GRAPH] ? used[XML] : used[INCLUSIVE]))
-		return used[CALL_GRAPH] ?
+	if (used[OP_FEATURE_DETAILS] &&
+	    (used[OP_FEATURE_CALL_GRAPH] ? used[OP_FEATURE_XML] : used[OP_FEATURE_INCLUSIVE]))
+		return used[OP_FEATURE_CALL_GRAPH] ?
 			       op_error_advise(
 				       op_error_new(EINVAL,
 						    "XML has no place for the calls of -c -d"),
 				       "Leave out -d, or write text.") :
-			       refuse_together(INCLUSIVE, DETAILS);
+			       refuse_together(OP_FEATURE_INCLUSIVE,
+					       feature_names[OP_FEATURE_DETAILS]);
 	return NULL;
 }
 
@@ -132,20 +113,22 @@ static struct op_error *check_table(const struct op_report_plan *plan)
 	return NULL;
 }
 
-static enum op_view choose_view(const struct op_report_options *options, const bool used[FEATURES])
+static enum op_view choose_view(const struct op_report_options *options,
+				const bool used[OP_FEATURES])
 {
-	if (used[WALL])
+	if (used[OP_FEATURE_WALL])
 		return OP_VIEW_WALL;
-	if (used[TIMELINE])
+	if (used[OP_FEATURE_TIMELINE])
 		return OP_VIEW_TIMELINE;
-	if (used[BOOT])
+	if (used[OP_FEATURE_BOOT])
 		return OP_VIEW_BOOT;
-	if (used[HEALTH] || used[TREE])
-		return used[HEALTH] ? OP_VIEW_HEALTH : OP_VIEW_TREE;
-	return used[SYMBOLS] || used[CALL_GRAPH] || used[DETAILS] || used[LOCATIONS] ||
-			       used[ACCUMULATED] || used[INCLUSIVE] || used[NAMES] ||
-			       used[DIFFERENTIAL] || options->view.addresses ||
-			       options->inline_frames ?
+	if (used[OP_FEATURE_HEALTH] || used[OP_FEATURE_TREE])
+		return used[OP_FEATURE_HEALTH] ? OP_VIEW_HEALTH : OP_VIEW_TREE;
+	return used[OP_FEATURE_SYMBOLS] || used[OP_FEATURE_CALL_GRAPH] ||
+			       used[OP_FEATURE_DETAILS] || used[OP_FEATURE_LOCATIONS] ||
+			       used[OP_FEATURE_ACCUMULATED] || used[OP_FEATURE_INCLUSIVE] ||
+			       used[OP_FEATURE_NAMES] || used[OP_FEATURE_DIFFERENTIAL] ||
+			       options->view.addresses || options->inline_frames ?
 		       OP_VIEW_SYMBOLS :
 		       OP_VIEW_SUMMARY;
 }
@@ -158,7 +141,10 @@ static void settle_view_options(const struct op_report_options *options,
 	view->threshold = options->shared.threshold;
 	if (view->details)
 		*(view->arcs ? &view->locations : &view->addresses) = true;
-	if (plan->view == OP_VIEW_TREE || plan->view == OP_VIEW_STACKS)
+	view->samples = plan->writer->samples;
+	if (options->step)
+		view->samples.step = options->step;
+	if (op_shows_whole_stacks(plan))
 		view->arcs = view->inclusive = false;
 	if (plan->view != OP_VIEW_OUTLINE)
 		return;
@@ -177,7 +163,7 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 	bool tests_changes = is_differential && options->shared.seconds;
 	bool walks_stacks = view->arcs || view->inclusive;
 	bool ranks_samples = options->owners && !options->wall;
-	return (struct op_subject_request){
+	struct op_subject_request request = {
 		.options = &options->shared,
 		.role = "samples directory.",
 		.query = { .grouping = plan->ops->grouping |
@@ -210,43 +196,57 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 		.wants_boot = plan->view == OP_VIEW_BOOT,
 		.omits_caveats = plan->view == OP_VIEW_HEALTH,
 	};
+	if (view->samples.detail)
+		op_query_for_samples(&request.query, &view->samples);
+	return request;
+}
+
+struct op_error *op_choose_writer(const struct op_report_options *options,
+				  const struct op_writer_ops **ret)
+{
+	OP_TRY(op_writer_choose(options->format ? options->format :
+				options->xml	? "xml" :
+						  NULL,
+				options->output, ret));
+	if (options->xml && *ret != &op_xml_writer)
+		return op_error_advise(
+			op_error_new(EINVAL, "--xml contradicts --format=%s", options->format),
+			"Leave one of them out.");
+	return NULL;
 }
 
 struct op_error *op_plan_report(const struct op_report_options *options, bool is_differential,
 				const struct op_notices *notices, struct op_report_plan *ret)
 {
 	const struct op_shared_options *shared = &options->shared;
-	OP_TRY(op_writer_choose(options->format ? options->format :
-				options->xml	? "xml" :
-						  NULL,
-				options->output, &ret->writer));
-	if (options->xml && ret->writer != &op_xml_writer)
-		return op_error_advise(
-			op_error_new(EINVAL, "--xml contradicts --format=%s", options->format),
-			"Leave one of them out.");
-	const bool used[FEATURES] = {
-		[SYMBOLS] = options->symbols,
-		[CALL_GRAPH] = options->view.arcs,
-		[DETAILS] = options->view.details,
-		[LOCATIONS] = options->view.locations,
-		[ACCUMULATED] = options->view.accumulated,
-		[GLOBAL_PERCENT] = options->view.global_percent,
-		[INCLUSIVE] = options->view.inclusive,
-		[TREE] = options->tree,
-		[OWNERS] = options->owners && !options->wall,
-		[HEALTH] = options->health,
-		[WALL] = options->wall,
-		[TIMELINE] = options->timeline_step,
-		[BOOT] = options->boot,
-		[NAMES] = shared->included.list.count || shared->excluded.list.count,
-		[XML] = ret->writer->only_view == OP_VIEW_OUTLINE,
-		[STACKS] = ret->writer->only_view == OP_VIEW_STACKS,
-		[DIFFERENTIAL] = is_differential,
-		[MERGE_LIB] = shared->merge & OP_MERGE_LIB,
-		[EXCLUDE_DEPENDENT] = shared->exclude_dependent,
-		[SECONDS] = shared->seconds,
+	OP_TRY(op_choose_writer(options, &ret->writer));
+	const bool used[OP_FEATURES] = {
+		[OP_FEATURE_SYMBOLS] = options->symbols,
+		[OP_FEATURE_CALL_GRAPH] = options->view.arcs,
+		[OP_FEATURE_DETAILS] = options->view.details,
+		[OP_FEATURE_LOCATIONS] = options->view.locations,
+		[OP_FEATURE_ACCUMULATED] = options->view.accumulated,
+		[OP_FEATURE_GLOBAL_PERCENT] = options->view.global_percent,
+		[OP_FEATURE_INCLUSIVE] = options->view.inclusive,
+		[OP_FEATURE_TREE] = options->tree,
+		[OP_FEATURE_OWNERS] = options->owners && !options->wall,
+		[OP_FEATURE_HEALTH] = options->health,
+		[OP_FEATURE_WALL] = options->wall,
+		[OP_FEATURE_TIMELINE] = options->timeline_step,
+		[OP_FEATURE_BOOT] = options->boot,
+		[OP_FEATURE_NAMES] = shared->included.list.count || shared->excluded.list.count,
+		[OP_FEATURE_XML] = ret->writer->only_view == OP_VIEW_OUTLINE,
+		[OP_FEATURE_DIFFERENTIAL] = is_differential,
+		[OP_FEATURE_MERGE_LIB] = shared->merge & OP_MERGE_LIB,
+		[OP_FEATURE_EXCLUDE_DEPENDENT] = shared->exclude_dependent,
+		[OP_FEATURE_SECONDS] = shared->seconds,
 	};
-	OP_TRY(check_features(used));
+	OP_TRY(check_features(used, ret->writer));
+	if (options->step && !ret->writer->samples.step)
+		return op_error_advise(op_error_new(EINVAL,
+						    "%s has no steps of time to set with --step",
+						    ret->writer->title),
+				       "Add --format=jsonl, or use --timeline=STEP in its place.");
 	if (!is_differential &&
 	    (options->view.checks_slowdown || options->view.work[OP_BEFORE] > 0))
 		return op_error_advise(

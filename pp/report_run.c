@@ -1,7 +1,7 @@
 #include "pp/report_run.h"
 
-#include "libutil/file.h"
 #include "libutil/progress.h"
+#include "pp/format/destination.h"
 #include "pp/profile/batches.h"
 
 #define NOTABLE_PERCENT 10
@@ -25,8 +25,7 @@ static struct op_error *open_side(struct op_report_side *side,
 	    !plan->request.naming.joins_clones && !options->shared.included.list.count &&
 	    !options->shared.excluded.list.count)
 		OP_TRY(op_subject_fetch_only_above(subject, options->shared.threshold));
-	// The other views have a row for each symbol, and judge those.
-	if (plan->view == OP_VIEW_TREE || plan->view == OP_VIEW_STACKS)
+	if (op_shows_whole_stacks(plan))
 		OP_TRY(op_filter_samples(&subject->names, &subject->profile));
 	side->input = (struct op_view_input){ .options = &plan->view_options,
 					      .notices = notices,
@@ -109,19 +108,12 @@ static bool add_settings(struct op_report *report, const struct op_report_option
 	       add_list(report, "includesymbols", &shared->included, ",");
 }
 
-// Through memory, so that a failure leaves an existing file as it was.
-static struct op_error *write_to_file(const struct op_writer_ops *writer,
-				      const struct op_report *report, const char *path)
+static bool is_empty(const struct op_report *report)
 {
-	OP_AUTO_FREE char *text = NULL;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
-	OP_TRY_ALLOC(out);
-	writer->write(report, out);
-	bool failed = ferror(out);
-	OP_TRY_ALLOC(fclose(out) == 0 && !failed);
-	return op_error_advise(op_replace_file(path, text, size, 0666),
-			       "Give --output-file a file in a directory that you can write to.");
+	if (report->view == OP_VIEW_OUTLINE)
+		return !report->listed.count;
+	return !report->rows.count && !report->stacks.count && !report->samples.list.count &&
+	       !report->timeline.count && !report->findings.count;
 }
 
 void op_built_report_release(struct op_built_report *built)
@@ -162,10 +154,7 @@ struct op_error *op_report_build(struct op_built_report *built,
 	if (is_differential)
 		op_name_filter_add_matches(side->input.names, baseline->input.names);
 	OP_TRY(op_name_filter_check(side->input.names, notices));
-	if (plan->view == OP_VIEW_OUTLINE ?
-		    !report->listed.count :
-		    !report->rows.count && !report->stacks.count && !report->timeline.count &&
-			    !report->findings.count)
+	if (is_empty(report))
 		op_notify(notices, "warning: no row reaches the threshold of %g%%.",
 			  options->shared.threshold);
 	return NULL;
@@ -176,11 +165,11 @@ struct op_error *op_report_run(const struct op_report_options *options, const ch
 			       FILE *out, bool *has_failed)
 {
 	OP_SCOPED(op_built_report) built = { 0 };
+	const struct op_writer_ops *writer;
+	OP_TRY(op_choose_writer(options, &writer));
+	OP_TRY(op_check_destination(writer, options->output, out));
 	OP_TRY(op_report_build(&built, options, words, notices));
 	built.report.command_line = command_line;
 	*has_failed = built.report.has_failed;
-	if (options->output)
-		return write_to_file(built.plan.writer, &built.report, options->output);
-	built.plan.writer->write(&built.report, out);
-	return NULL;
+	return op_write_report(writer, &built.report, options->output, out);
 }

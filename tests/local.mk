@@ -7,6 +7,7 @@ sanitized_tests = \
 	%D%/debug_data.test \
 	%D%/debuginfod.test \
 	%D%/events.test \
+	%D%/exports.test \
 	%D%/history.test \
 	%D%/images.test \
 	%D%/jit.test \

@@ -4,7 +4,7 @@
 #include "libutil/printable.h"
 #include "pp/format/writer.h"
 
-static void write_folded(const struct op_report *report, FILE *out)
+static struct op_error *write_folded(const struct op_report *report, FILE *out)
 {
 	OP_VECTOR_FOR_EACH(stack, &report->stacks) {
 		for (size_t i = 0; i < stack->length; i++) {
@@ -18,8 +18,11 @@ static void write_folded(const struct op_report *report, FILE *out)
 		}
 		fprintf(out, " %" PRIu64 "\n", stack->count);
 	}
+	return NULL;
 }
 
 const struct op_writer_ops op_folded_writer = { .name = "folded",
+						.title = "folded output",
 						.only_view = OP_VIEW_STACKS,
+						.refuses = OP_OTHER_REPORTS | OP_USES(DIFFERENTIAL),
 						.write = write_folded };

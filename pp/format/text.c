@@ -302,7 +302,7 @@ static void write_findings(const struct op_report *report, FILE *out)
 	}
 }
 
-static void write_text(const struct op_report *report, FILE *out)
+static struct op_error *write_text(const struct op_report *report, FILE *out)
 {
 	if (report->has_header && report->view != OP_VIEW_BOOT)
 		op_write_header(report->profile, "", out);
@@ -320,6 +320,9 @@ static void write_text(const struct op_report *report, FILE *out)
 		write_findings(report, out);
 	else
 		write_table(report, out);
+	return NULL;
 }
 
-const struct op_writer_ops op_text_writer = { .name = "text", .write = write_text };
+const struct op_writer_ops op_text_writer = { .name = "text",
+					      .title = "text",
+					      .write = write_text };

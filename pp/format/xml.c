@@ -252,7 +252,7 @@ static void write_details(const struct op_report *report, FILE *out)
 	fputs("</bytestable>\n", out);
 }
 
-static void write_xml(const struct op_report *report, FILE *out)
+static struct op_error *write_xml(const struct op_report *report, FILE *out)
 {
 	write_start(report, out);
 	write_setup(report->profile, out);
@@ -261,8 +261,9 @@ static void write_xml(const struct op_report *report, FILE *out)
 	if (report->has_details)
 		write_details(report, out);
 	fputs("</profile>\n", out);
+	return NULL;
 }
 
-const struct op_writer_ops op_xml_writer = { .name = "xml",
-					     .only_view = OP_VIEW_OUTLINE,
-					     .write = write_xml };
+const struct op_writer_ops op_xml_writer = {
+	.name = "xml", .title = "XML", .only_view = OP_VIEW_OUTLINE, .write = write_xml
+};

@@ -5,7 +5,8 @@
 #include "pp/profile/selection.h"
 #include "pp/profile/waits.h"
 
-// One segment's numbers, translated into the profile's as they come up. Each is stored plus one.
+// One segment's numbers, translated into the profile's as they come up. Those in vectors are
+// stored plus one.
 struct pass {
 	struct op_grouper *grouper;
 	struct op_profile *profile;
@@ -13,7 +14,8 @@ struct pass {
 	struct op_stretch *stretch;
 	const char *store;
 	uint32_t events[OP_MAX_EVENTS];
-	struct op_u32s images, nodes, roots;
+	uint32_t host;
+	struct op_u32s images, tasks, nodes, roots;
 	struct op_u32s path;
 	uint64_t first_event_weight;
 
@@ -27,6 +29,7 @@ struct pass {
 static void pass_release(struct pass *pass)
 {
 	op_u32s_release(&pass->images);
+	op_u32s_release(&pass->tasks);
 	op_u32s_release(&pass->nodes);
 	op_u32s_release(&pass->roots);
 	op_u32s_release(&pass->path);
@@ -38,6 +41,7 @@ void op_grouper_release(struct op_grouper *grouper)
 	op_id_map_release(&grouper->groups);
 	op_id_map_release(&grouper->arcs);
 	op_id_map_release(&grouper->tasks);
+	op_id_map_release(&grouper->hosts);
 }
 
 static struct op_error *translate_image(struct pass *pass, uint32_t image, uint32_t *ret)
@@ -161,27 +165,49 @@ static struct op_error *translate_stack(struct pass *pass, uint32_t node, uint32
 	return NULL;
 }
 
-static struct op_error *translate_task(struct pass *pass, struct op_task_info task,
-				       uint32_t application, uint32_t *ret)
+static struct op_error *translate_host(struct pass *pass)
+{
+	const struct op_host *host = &pass->segment->header.recording.host;
+	struct op_hosts *hosts = &pass->profile->hosts;
+	uint32_t *known = op_id_map_insert(
+		&pass->grouper->hosts,
+		op_hash_pair(op_hash_string(host->name), op_hash_string(host->boot_id)));
+	OP_TRY_ALLOC(known && (*known || op_hosts_push(hosts, *host)));
+	*known = *known ? *known : hosts->count;
+	pass->host = *known - 1;
+	return NULL;
+}
+
+// Serial numbers start afresh in each recording, so a task is known by all that is told of it.
+static struct op_error *translate_task(struct pass *pass, uint32_t index, uint32_t application,
+				       uint32_t *ret)
 {
 	struct op_profile *profile = pass->profile;
-	uint64_t identity[] = { op_hash_string(pass->segment->header.recording.host.boot_id),
-				task.serial, task.tid, task.start_time };
-	if (profile->query.omits_threads)
-		memcpy(identity,
-		       (uint64_t[4]){ application, task.uid, op_hash_string(task.cgroup) },
-		       sizeof(identity));
-	uint32_t *known =
-		op_id_map_insert(&pass->grouper->tasks, op_hash_bytes(identity, sizeof(identity)));
+	if (pass->tasks.items[index]) {
+		*ret = pass->tasks.items[index] - 1;
+		return NULL;
+	}
+	struct op_task_info task = pass->segment->tasks.items[index];
+	uint64_t identity[] = { application,
+				task.uid,
+				op_hash_string(task.cgroup),
+				pass->host,
+				op_pack(task.pid, task.tid),
+				op_hash_string(task.name),
+				task.start_time };
+	size_t size = profile->query.omits_threads ? 3 * sizeof(*identity) : sizeof(identity);
+	uint32_t *known = op_id_map_insert(&pass->grouper->tasks, op_hash_bytes(identity, size));
 	OP_TRY_ALLOC(known);
 	if (!*known) {
 		task.executable = application;
 		task.name = op_strings_keep(&profile->strings, task.name);
 		task.cgroup = op_strings_keep(&profile->strings, task.cgroup);
 		OP_TRY_ALLOC(task.name && task.cgroup &&
-			     op_profile_tasks_push(&profile->tasks, task));
+			     op_profile_tasks_push(&profile->tasks, task) &&
+			     op_u32s_push(&profile->task_hosts, pass->host));
 		*known = profile->tasks.count;
 	}
+	pass->tasks.items[index] = *known;
 	*ret = *known - 1;
 	return NULL;
 }
@@ -281,6 +307,17 @@ static struct op_error *place_in_timeline(struct pass *pass, uint32_t node,
 	return NULL;
 }
 
+static struct op_error *place_in_step(struct pass *pass, struct op_group_key *key)
+{
+	bool has_times = pass->profile->images.items[key->application].origin != OP_FROM_FOLDED;
+	uint32_t step;
+	OP_TRY_ALLOC(op_clock_step_of(&pass->profile->clock_steps, key->time,
+				      has_times ? op_cell_length(op_grid_of(pass->segment)) : 0,
+				      &step));
+	key->time = step;
+	return NULL;
+}
+
 static struct op_error *take_entry(void *context, const struct op_entry *entry)
 {
 	struct pass *pass = context;
@@ -325,7 +362,9 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 		return NULL;
 
 	if (profile->query.grouping & OP_BY_TASK)
-		OP_TRY(translate_task(pass, *task, key.application, &key.task));
+		OP_TRY(translate_task(pass, entry->key.task, key.application, &key.task));
+	if (profile->query.clock_step)
+		OP_TRY(place_in_step(pass, &key));
 	OP_TRY(profile->query.timeline_step ? place_in_timeline(pass, entry->key.stack, &key) :
 					      translate_stack(pass, entry->key.stack, &key.stack));
 	profile->jit.uncertain += pass->is_uncertain ? entry->amount.count : 0;
@@ -393,7 +432,9 @@ struct op_error *op_grouper_add(struct op_grouper *grouper, struct op_segment *s
 	for (size_t i = 0; i < events->count; i++)
 		pass.events[i] = op_grouper_event(grouper, events->items[i]);
 	OP_TRY(op_segment_read_names(segment));
-	OP_TRY_ALLOC(op_u32s_extend(&pass.images, segment->images.count));
+	OP_TRY_ALLOC(op_u32s_extend(&pass.images, segment->images.count) &&
+		     op_u32s_extend(&pass.tasks, segment->tasks.count));
+	OP_TRY(translate_host(&pass));
 	OP_TRY(op_segment_read_entries(segment, take_entry, &pass));
 	add_accounts(&pass);
 	add_accounts_to_stretch(&pass);

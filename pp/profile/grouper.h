@@ -20,7 +20,7 @@ struct op_grouper {
 	struct op_id_map groups,
 		arcs; // By the key's hash, or the next free number: an index, plus one.
 	size_t thinned_to;
-	struct op_id_map tasks;
+	struct op_id_map tasks, hosts;
 	uint32_t lap; // Of the segment at hand.
 	// If set, a segment's selected entries are not counted. They go here, as the segment has
 	// them, each with the key that it has in the profile.

@@ -22,6 +22,9 @@ void op_profile_release(struct op_profile *profile)
 	op_profile_images_release(&profile->images);
 	op_builds_release(&profile->builds);
 	op_profile_tasks_release(&profile->tasks);
+	op_hosts_release(&profile->hosts);
+	op_u32s_release(&profile->task_hosts);
+	op_clock_steps_release(&profile->clock_steps);
 	op_stack_table_release(&profile->stacks);
 	op_groups_release(&profile->groups);
 	op_groups_release(&profile->arcs);
@@ -212,6 +215,9 @@ struct op_error *op_profile_load(struct op_profile *profile, const struct op_ses
 	if (query->timeline_step)
 		OP_TRY(op_timeline_plan(&profile->timeline, sessions, query->timeline_step,
 					notices));
+	profile->clock_steps.length = query->clock_step == OP_CHOSEN_STEP ?
+					      op_choose_fine_step(sessions) :
+					      query->clock_step;
 	OP_TRY_ALLOC(op_recordings_settle(&profile->recordings, originals.files.count,
 					  profile->events.count, OP_MAX(query->parts, 1)));
 

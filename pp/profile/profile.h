@@ -5,6 +5,7 @@
 #include "libdb/original_name.h"
 #include "libdb/stack_table.h"
 #include "pp/jit/jit_code.h"
+#include "pp/profile/clock_steps.h"
 #include "pp/profile/recordings.h"
 #include "pp/profile/timeline.h"
 
@@ -42,6 +43,7 @@ struct op_build {
 };
 OP_DEFINE_VECTOR(op_builds, struct op_build)
 OP_DEFINE_VECTOR(op_profile_tasks, struct op_task_info)
+OP_DEFINE_VECTOR(op_hosts, struct op_host)
 
 /** What a view wants kept apart, beside application and stack. */
 enum op_grouping {
@@ -58,7 +60,8 @@ enum op_grouping {
 
 /** A key that was not asked for is 0; for the tgid, tid and CPU, OP_ALL. */
 struct op_group_key {
-	uint64_t time; // Where the step starts, on the wall clock; or its index in the timeline.
+	uint64_t time; // Where the step starts, on the wall clock; or its index in the timeline,
+		       // or among the clock's steps.
 	uint32_t application, stack; // The executable's image, and a node.
 	uint32_t event, task, tgid, tid, cpu, run, state;
 	uint32_t cut;
@@ -174,6 +177,7 @@ struct op_query {
 	bool omits_threads;	// Tasks of one application, user and cgroup are one.
 	size_t most_stacks;	// Beyond these, rare stacks are thinned out; or 0.
 	uint64_t timeline_step; // Or OP_CHOSEN_STEP; or 0 for no timeline.
+	uint64_t clock_step;	// Likewise, for op_clock_steps.
 	bool exclude_dependent;
 	unsigned int merge;
 	bool has_separation; // In place of the session's.
@@ -216,6 +220,8 @@ struct op_profile {
 	struct op_profile_images images;
 	struct op_builds builds;
 	struct op_profile_tasks tasks; // Only with OP_BY_TASK.
+	struct op_hosts hosts;	       // One for each boot of each.
+	struct op_u32s task_hosts;     // By task.
 	struct op_stack_table stacks;
 	struct op_groups groups;
 	// The original's sessions hold no stacks. Each of these is a caller and a callee, and no
@@ -225,6 +231,7 @@ struct op_profile {
 	struct op_recordings recordings;
 	struct op_history history;
 	struct op_timeline timeline;
+	struct op_clock_steps clock_steps;
 	uint64_t thinned_below; // Stacks with fewer samples may stand for others; or 0.
 	struct op_jit_logs jit;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pp/profile/estimates.h"
-#include "pp/symbols/debug_data.h"
+#include "pp/profile/samples.h"
 
 #define OP_APPLICATION_HEADING "app name"
 
@@ -16,6 +16,7 @@ enum op_view {
 	OP_VIEW_HEALTH,
 	OP_VIEW_WALL, // A row has a cell for each enum op_state.
 	OP_VIEW_BOOT, // Its findings count nanoseconds.
+	OP_VIEW_SAMPLES,
 };
 
 struct op_share {
@@ -171,6 +172,7 @@ struct op_report {
 	struct op_labels labels;
 	struct op_u32s stack_labels;
 	struct op_stack_rows stacks;
+	struct op_sample_set samples;
 
 	struct op_timeline_rows timeline;
 	struct op_findings findings;
@@ -199,6 +201,7 @@ static inline void op_report_release(struct op_report *report)
 	op_labels_release(&report->labels);
 	op_u32s_release(&report->stack_labels);
 	op_stack_rows_release(&report->stacks);
+	op_sample_set_release(&report->samples);
 	op_timeline_rows_release(&report->timeline);
 	op_findings_release(&report->findings);
 	op_strings_release(&report->strings);

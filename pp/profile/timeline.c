@@ -5,6 +5,7 @@
 #include "libop/quantity.h"
 
 #define ROWS_ON_A_SCREEN 60
+#define COLUMNS_IN_A_PICTURE 600
 #define MOST_ROWS 1000000
 
 static void steps_release(struct op_steps *steps)
@@ -44,16 +45,29 @@ static struct extent extent_of(const struct op_sessions *sessions)
 	return extent;
 }
 
-static uint64_t choose_length(struct extent extent)
+static uint64_t choose_length(struct extent extent, uint64_t most)
 {
 	static const uint32_t seconds[] = { 1,	 2,   5,    10,	  15,	30,    60,    120,  300,
 					    600, 900, 1800, 3600, 7200, 10800, 21600, 43200 };
 	for (size_t i = 0; i < OP_COUNT(seconds); i++) {
 		uint64_t length = seconds[i] * OP_SECOND;
-		if (length >= extent.cell_length && extent.duration / length <= ROWS_ON_A_SCREEN)
+		if (length >= extent.cell_length && extent.duration / length <= most)
 			return length;
 	}
 	return OP_DAY;
+}
+
+uint64_t op_choose_fine_step(const struct op_sessions *sessions)
+{
+	static const uint32_t milliseconds[] = { 100, 200, 500 };
+	struct extent extent = extent_of(sessions);
+	for (size_t i = 0; i < OP_COUNT(milliseconds); i++) {
+		uint64_t length = milliseconds[i] * OP_MILLISECOND;
+		if (length >= extent.cell_length &&
+		    extent.duration / length <= COLUMNS_IN_A_PICTURE)
+			return length;
+	}
+	return choose_length(extent, COLUMNS_IN_A_PICTURE);
 }
 
 struct op_error *op_timeline_plan(struct op_timeline *timeline, const struct op_sessions *sessions,
@@ -64,7 +78,7 @@ struct op_error *op_timeline_plan(struct op_timeline *timeline, const struct op_
 			op_error_new(ENODATA, "the original OProfile's sessions hold no times"),
 			"Leave out --timeline, or record again.");
 	struct extent extent = extent_of(sessions);
-	length = length == OP_CHOSEN_STEP ? choose_length(extent) : length;
+	length = length == OP_CHOSEN_STEP ? choose_length(extent, ROWS_ON_A_SCREEN) : length;
 	if (length % extent.cell_length) {
 		length += extent.cell_length - length % extent.cell_length;
 		op_notify(notices,

@@ -26,6 +26,8 @@ struct op_timeline {
 };
 
 void op_timeline_release(struct op_timeline *timeline);
+/** A round length that cuts the time recorded into at most some hundreds of steps. */
+uint64_t op_choose_fine_step(const struct op_sessions *sessions);
 /** Settle the length of a step, before any segment is read. */
 struct op_error *op_timeline_plan(struct op_timeline *timeline, const struct op_sessions *sessions,
 				  uint64_t length, const struct op_notices *notices);

@@ -38,11 +38,11 @@ static bool label_for(struct stacker *stacker, const char *name, bool is_kernel,
 	return true;
 }
 
-static const char *name_in_brackets(struct op_report *report, const char *path)
+const char *op_name_in_brackets(struct op_strings *strings, const char *path)
 {
 	OP_AUTO_FREE char *name =
 		*path == '[' ? strdup(path) : op_format("[%s]", op_base_name(path));
-	return name ? op_strings_keep(&report->strings, name) : NULL;
+	return name ? op_strings_keep(strings, name) : NULL;
 }
 
 static struct op_error *label_of_function(struct stacker *stacker, uint32_t id, uint32_t *ret)
@@ -52,7 +52,8 @@ static struct op_error *label_of_function(struct stacker *stacker, uint32_t id, 
 		const struct op_function *function = op_function_at(stacker->input->resolver, id);
 		const struct op_image_info *image =
 			&stacker->input->profile->images.items[function->image].info;
-		const char *name = function->gap ? name_in_brackets(stacker->report, image->path) :
+		const char *name = function->gap ? op_name_in_brackets(&stacker->report->strings,
+								       image->path) :
 						   function->name;
 		OP_TRY_ALLOC(label_for(stacker, name, op_image_is_kernel(image->kind), ret));
 		stacker->function_labels.items[id] = *ret + 1;
@@ -81,7 +82,7 @@ static struct op_error *add_group(struct stacker *stacker, const struct op_group
 		OP_TRY_ALLOC(push_label(stacker, label));
 	}
 	if (group->key.cut != OP_WHOLE)
-		OP_TRY_ALLOC(label_for(stacker, "[cut]", false, &label) &&
+		OP_TRY_ALLOC(label_for(stacker, OP_CUT_FRAME, false, &label) &&
 			     push_label(stacker, label));
 	OP_TRY_ALLOC(op_owner_of(stacker->input->owners, group,
 				 op_profile_build(profile, group->key.application), &owner));

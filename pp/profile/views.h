@@ -25,6 +25,7 @@ struct op_view_options {
 	bool checks_slowdown;
 	double fail_above;     // In percent of the first profile's total.
 	double work[OP_SIDES]; // 0 unless given.
+	struct op_sample_request samples;
 };
 
 struct op_view_input {
@@ -48,8 +49,12 @@ extern const struct op_view_ops op_summary_view, op_symbols_view, op_tree_view, 
 	op_stacks_view, op_health_view;
 extern const struct op_view_ops op_timeline_view;
 extern const struct op_view_ops op_boot_view;
+extern const struct op_view_ops op_samples_view; // Another view may call its build() first.
 
 extern const struct op_view_ops op_wall_view;
+
+/** What a stack calls code of the image that has no symbol. NULL when out of memory. */
+const char *op_name_in_brackets(struct op_strings *strings, const char *path);
 
 static inline bool op_sorts_by(const struct op_view_options *options, enum op_sort_key key)
 {

@@ -204,6 +204,21 @@ static bool is_stale_link(const struct op_resolver *resolver, struct op_frame fr
 	       symbol == op_image_symbols_find(&resolver->images.items[callee.image], callee);
 }
 
+struct op_error *op_resolve_caller(struct op_resolver *resolver, uint32_t node, uint32_t *ret)
+{
+	const struct op_profile *profile = resolver->profile;
+	for (*ret = node;;) {
+		uint32_t place;
+		*ret = op_node_at(&profile->stacks.nodes, *ret).parent;
+		if (op_is_root(*ret))
+			return NULL;
+		OP_TRY(op_resolve(resolver, *ret, &place));
+		if (!is_stale_link(resolver, resolver->places.items[place].frame,
+				   op_profile_frame(profile, node)))
+			return NULL;
+	}
+}
+
 struct op_error *op_resolve_stack(struct op_resolver *resolver, uint32_t node,
 				  struct op_u32s *places)
 {

@@ -52,6 +52,8 @@ OP_DEFINE_AUTO(op_resolver)
 
 /** The innermost place of the frame at a node of the profile's stacks. */
 struct op_error *op_resolve(struct op_resolver *resolver, uint32_t node, uint32_t *ret);
+/** The node, or the root, that op_resolve_stack() takes after `node`, which is resolved. */
+struct op_error *op_resolve_caller(struct op_resolver *resolver, uint32_t node, uint32_t *ret);
 /** Replace `places` by those of the stack that ends at `node`, innermost first. */
 struct op_error *op_resolve_stack(struct op_resolver *resolver, uint32_t node,
 				  struct op_u32s *places);
