@@ -45,6 +45,14 @@ usual_session() {
 	END
 }
 
+# add_waits [SETTING=NUMBER]...: 3 s in leaf and 1 ms in work, beside the samples.
+add_waits() {
+	session $BY_APPLICATION oprofile_data waits=1 "$@" <<-'END'
+		3000000 0 1 0 0 app app:leaf app:main
+		1000 0 1 0 3 app lib.so:work
+	END
+}
+
 two_applications() {
 	build_programs
 	session "$1" <<-'END'

@@ -9,11 +9,13 @@
 #include "libutil/cli.h"
 #include "libutil/file.h"
 
-// Times are in milliseconds. The counter's three are of the event `of`.
+// With `waits`, the events are OFF_CPU and ON_CPU. Times are in milliseconds. The counter's three
+// are of the event `of`.
 #define SETTINGS(each)                                                                        \
 	each(scope) each(run) each(from) each(to) each(used) each(user) each(busy) each(cpus) \
 		each(lost) each(idle) each(throttles) each(of) each(enabled) each(running)    \
-			each(counted) each(period) each(cycles) each(user_only)
+			each(counted) each(period) each(cycles) each(user_only) each(waits)   \
+				each(weighted)
 
 struct settings {
 #define FIELD(name) uint64_t name;
@@ -100,15 +102,19 @@ static void apply(const struct settings *settings, struct op_recording *recordin
 	first->kernel = !settings->user_only;
 	first->count = settings->period ? settings->period : first->count;
 	first->count_is_default = settings->period;
+	if (settings->waits)
+		recording->events = op_events_of_waits(0);
 }
 
 static struct op_accounts accounts_of(const struct settings *settings)
 {
-	struct op_accounts accounts = { .tallies = { [OP_LOST_IN_RING] = settings->lost,
-						     [OP_SKIPPED_IDLE] = settings->idle,
-						     [OP_THROTTLES] = settings->throttles },
-					.load = { .busy = settings->busy,
-						  .total = settings->busy } };
+	struct op_accounts accounts = {
+		.tallies = { [OP_LOST_IN_RING] = settings->lost,
+			     [OP_SKIPPED_IDLE] = settings->idle,
+			     [OP_THROTTLES] = settings->throttles,
+			     [OP_WEIGHTED_WAITING] = settings->weighted * 1000 },
+		.load = { .busy = settings->busy, .total = settings->busy }
+	};
 	accounts.times[settings->of != 0] =
 		(struct op_event_time){ settings->enabled * OP_MILLISECOND,
 					settings->running * OP_MILLISECOND, settings->counted };

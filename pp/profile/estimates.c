@@ -276,9 +276,11 @@ struct op_estimate op_estimate_of(const struct op_profile_event *event, uint64_t
 				  uint64_t estimate)
 {
 	double value = (double)estimate * op_estimate_unit(event);
-	// How many stacks the weighted waits rest on is not kept, so all of them are in doubt.
+	// How many stacks the weighted waits rest on is not kept, nor which rows have them. So as
+	// much of a row is in doubt as may be theirs.
 	if (op_event_is_timed(&event->event))
-		return (struct op_estimate){ value, event->measure.weighted / OP_SECOND };
+		return (struct op_estimate){ value,
+					     fmin(value, event->measure.weighted / OP_SECOND) };
 	double worth = count ? value / (double)count : op_worth_of_sample(event);
 	return (struct op_estimate){ value,
 				     NORMAL_95 * worth * sqrt(op_variance_of_count(event, count)) };

@@ -9,10 +9,18 @@
 
 #define MOST_EXAMPLES 5
 
+// Samples and microseconds do not add up, so a profile with both has a part for each.
+enum part {
+	WHOLE,
+	OF_SAMPLES,
+	OF_WAITS
+};
+
 struct health {
 	const struct op_view_input *input;
 	struct op_report *report;
 	bool failed;
+	enum part part;
 	uint64_t selected, with_skips;
 	uint64_t cuts[OP_CUT_ROOTS], gaps[OP_GAPS];
 	struct op_counter cut_places; // By cut and outermost function.
@@ -66,15 +74,20 @@ static void add_yield(struct health *health, const struct op_profile_event *each
 			 each->time.counted, unit);
 }
 
+static bool has_event(const struct op_profile *profile, bool is_of_waits)
+{
+	OP_VECTOR_FOR_EACH(each, &profile->events)
+		if (op_event_is_timed(&each->event) == is_of_waits)
+			return true;
+	return false;
+}
+
 static void add_facts_of_waits(struct health *health)
 {
 	const struct op_profile *profile = health->input->profile;
-	bool has_waits = false;
-	OP_VECTOR_FOR_EACH(each, &profile->events)
-		has_waits |= each->event.kind == OP_EVENT_OFF_CPU;
-	if (has_waits)
+	if (has_event(profile, true) && health->part == WHOLE)
 		add_fact(health, NULL, "Each microsecond of waiting counts as a sample");
-	else if (profile->circumstances.unread_segments)
+	else if (!has_event(profile, true) && profile->circumstances.unread_segments)
 		add_fact(health, NULL,
 			 "Waits were recorded too: see opreport --health event:" OP_OFF_CPU_NAME);
 	struct op_cause lack = op_cause_of_wait_lack(op_wait_lacks_of(profile));
@@ -143,10 +156,9 @@ static void add_facts(struct health *health)
 				 circumstances->tallies[tally], op_cause_of_tally(tally).what);
 }
 
-static void add_tallies(struct health *health, const char *heading, enum op_tally first,
-			enum op_tally end, uint64_t taken)
+static void add_tallies(struct health *health, const uint64_t *tallies, const char *heading,
+			enum op_tally first, enum op_tally end, uint64_t taken)
 {
-	const uint64_t *tallies = health->input->profile->circumstances.tallies;
 	uint64_t sum = 0;
 	for (enum op_tally tally = first; tally < end; tally++)
 		sum += tallies[tally];
@@ -156,16 +168,34 @@ static void add_tallies(struct health *health, const char *heading, enum op_tall
 			add_count(health, 2, tallies[tally], taken, op_cause_of_tally(tally));
 }
 
+static uint64_t in_part(const struct health *health, uint64_t all, uint64_t of_samples)
+{
+	return health->part == WHOLE	  ? all :
+	       health->part == OF_SAMPLES ? of_samples :
+					    all - of_samples;
+}
+
 static void add_accounts(struct health *health)
 {
-	const struct op_circumstances *circumstances = &health->input->profile->circumstances;
-	uint64_t taken = circumstances->recorded;
-	for (enum op_tally tally = 0; tally < OP_TASK_RECORDS_LOST; tally++)
-		taken += circumstances->tallies[tally];
-	add_count(health, 0, taken, taken, (struct op_cause){ "samples taken", NULL });
-	add_count(health, 1, circumstances->recorded, taken, (struct op_cause){ "recorded", NULL });
-	add_tallies(health, "lost", 0, OP_SKIPPED_IDLE, taken);
-	add_tallies(health, "left out", OP_SKIPPED_IDLE, OP_TASK_RECORDS_LOST, taken);
+	const struct op_profile *profile = health->input->profile;
+	uint64_t samples = profile->circumstances.recorded, tallies[OP_TASK_RECORDS_LOST];
+	OP_VECTOR_FOR_EACH(each, &profile->events)
+		samples -= op_event_is_timed(&each->event) ? each->recorded.count : 0;
+	uint64_t recorded = in_part(health, profile->circumstances.recorded, samples),
+		 taken = recorded;
+	for (enum op_tally tally = 0; tally < OP_TASK_RECORDS_LOST; tally++) {
+		uint64_t of_samples = 0;
+		OP_VECTOR_FOR_EACH(stretch, &profile->recordings.stretches)
+			of_samples += stretch->tallies[tally];
+		tallies[tally] = in_part(health, profile->circumstances.tallies[tally], of_samples);
+		taken += tallies[tally];
+	}
+	const char *heading =
+		health->part == OF_WAITS ? "microseconds of waiting timed" : "samples taken";
+	add_count(health, 0, taken, taken, (struct op_cause){ heading, NULL });
+	add_count(health, 1, recorded, taken, (struct op_cause){ "recorded", NULL });
+	add_tallies(health, tallies, "lost", 0, OP_SKIPPED_IDLE, taken);
+	add_tallies(health, tallies, "left out", OP_SKIPPED_IDLE, OP_TASK_RECORDS_LOST, taken);
 }
 
 // The places with the most samples for this cause. It zeroes those that it gives.
@@ -199,7 +229,9 @@ static void add_examples(struct health *health, struct op_counter *places, uint3
 static void add_stacks_and_names(struct health *health)
 {
 	uint64_t total = health->selected;
-	add_count(health, 0, total, total, (struct op_cause){ "samples selected", NULL });
+	const char *heading =
+		health->part == OF_WAITS ? "microseconds of waiting selected" : "samples selected";
+	add_count(health, 0, total, total, (struct op_cause){ heading, NULL });
 	add_count(health, 1, health->cuts[OP_WHOLE], total,
 		  (struct op_cause){ "whole stacks", NULL });
 	if (health->with_skips)
@@ -259,19 +291,36 @@ static struct op_error *count_group(struct health *health, const struct op_group
 	return NULL;
 }
 
-static struct op_error *build_health(const struct op_view_input *input, struct op_report *report)
+static struct op_error *add_part(const struct op_view_input *input, struct op_report *report,
+				 enum part part)
 {
-	OP_SCOPED(health) health = {
-		.input = input, .report = report, .cut_places.columns = 1, .gap_places.columns = 1
-	};
-	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
-		OP_TRY(count_group(&health, group));
-	add_facts(&health);
-	add_facts_of_waits(&health);
-	if (input->profile->circumstances.segments)
+	const struct op_profile *profile = input->profile;
+	OP_SCOPED(health) health = { .input = input,
+				     .report = report,
+				     .part = part,
+				     .cut_places.columns = 1,
+				     .gap_places.columns = 1 };
+	OP_VECTOR_FOR_EACH(group, &profile->groups)
+		if (part == WHOLE ||
+		    op_event_is_timed(&profile->events.items[group->key.event].event) ==
+			    (part == OF_WAITS))
+			OP_TRY(count_group(&health, group));
+	if (part != OF_WAITS) {
+		add_facts(&health);
+		add_facts_of_waits(&health);
+	}
+	if (profile->circumstances.segments)
 		add_accounts(&health);
 	add_stacks_and_names(&health);
 	return health.failed ? &op_out_of_memory : NULL;
+}
+
+static struct op_error *build_health(const struct op_view_input *input, struct op_report *report)
+{
+	if (!has_event(input->profile, true) || !has_event(input->profile, false))
+		return add_part(input, report, WHOLE);
+	OP_TRY(add_part(input, report, OF_SAMPLES));
+	return add_part(input, report, OF_WAITS);
 }
 
 const struct op_view_ops op_health_view = { OP_BY_EVENT | OP_BY_CALLERS, OP_MATCH_PROCESS,
