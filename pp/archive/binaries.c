@@ -26,6 +26,22 @@ static char *in_store(const char *prefix, const char *name, const char *suffix)
 	return op_format(OP_ARCHIVED_IMAGES "/%s%s%s", prefix, name, suffix);
 }
 
+// A kept copy's name means nothing to people or scripts, so while the file itself is as it ran,
+// that is listed.
+static const char *original_of(const struct job *job, const struct op_binary *file)
+{
+	const struct op_image_info *info = &job->image->info;
+	struct stat status;
+	if (file != job->files->code || info->kind != OP_IMAGE_FILE || job->search->root ||
+	    stat(info->path, &status))
+		return NULL;
+	struct op_file_id now = op_file_id_of(&status);
+	return op_file_id_equal(now, info->file) &&
+			       strcmp(op_base_name(file->path), info->store_name) == 0 ?
+		       info->path :
+		       NULL;
+}
+
 // Frees `path`, which is NULL when out of memory.
 static struct op_error *add(const struct job *job, char *path, const struct op_binary *file,
 			    uint64_t mtime)
@@ -33,8 +49,10 @@ static struct op_error *add(const struct job *job, char *path, const struct op_b
 	OP_AUTO_FREE char *owned = path;
 	OP_TRY_ALLOC(owned);
 	return op_archive_copy(job->archive, owned,
-			       (struct op_archived_file){
-				       .source = file->path, .is_program = true, .mtime = mtime },
+			       (struct op_archived_file){ .source = file->path,
+							  .original = original_of(job, file),
+							  .is_program = true,
+							  .mtime = mtime },
 			       file->fd);
 }
 

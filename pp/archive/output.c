@@ -92,11 +92,13 @@ struct op_error *op_archive_create(struct op_archive *archive, const char *path,
 	if (is_taken(archive, confined))
 		return NULL;
 	bool is_private = file.is_private || !is_open_to_all(file.source);
+	bool only_lists = archive->stage.fd < 0;
 	const char *kept = op_strings_keep(&archive->paths, confined);
 	OP_TRY_ALLOC(kept && op_name_map_insert(&archive->path_ids, kept) &&
 		     op_u32s_push(&archive->are_private, is_private) &&
-		     op_strings_add(&archive->sources, file.source));
-	if (archive->stage.fd < 0)
+		     op_strings_add(&archive->sources,
+				    only_lists && file.original ? file.original : file.source));
+	if (only_lists)
 		return NULL;
 	OP_TRY(op_output_tree_check(&archive->tree, confined));
 	mode_t mode = (file.is_program ? 0777 : 0666) & (is_private ? 0700 : 0777);

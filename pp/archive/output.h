@@ -21,8 +21,10 @@ struct op_archive {
 };
 
 struct op_archived_file {
-	const char *source; // The new file is open to others only if this one is.
-	bool is_private;    // Whatever the source's mode.
+	const char *source;   // The new file is open to others only if this one is.
+	const char *original; // What a listing gives in place of a source that is a copy of it; or
+			      // NULL.
+	bool is_private; // Whatever the source's mode.
 	bool is_program;
 	uint64_t mtime; // In place of the source's, unless 0.
 };

@@ -40,6 +40,7 @@ static struct op_error *survey(struct pass *pass)
 			passing_through += group->amount.count;
 	}
 	pass->leaves_some_out = shown != profile->circumstances.recorded ||
+				profile->circumstances.unread_segments ||
 				op_time_range_is_given(&profile->query.spec->range);
 	if (!shown)
 		return op_error_advise(op_error_new(ESRCH, OP_TOO_STRICT),
