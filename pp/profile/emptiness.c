@@ -172,6 +172,10 @@ static void add_hints(const struct op_profile *profile, struct op_buffer *out)
 		if (tag == OP_TAG_CPU && has_idle_term(spec, tag) &&
 		    profile->circumstances.lacks_cpus)
 			op_buffer_printf(out, " " NO_CPUS);
+		else if ((tag == OP_TAG_TID || tag == OP_TAG_TGID) && has_idle_term(spec, tag) &&
+			 strcmp(profile->circumstances.newest.source, OP_FOLDED_SOURCE) == 0)
+			op_buffer_printf(out,
+					 " Folded stacks hold no ids of threads or processes.");
 		else if (listings[tag] && has_idle_term(spec, tag) &&
 			 profile->circumstances.segments)
 			op_buffer_printf(out, " For %s see opreport %s.", op_tag_prefix(tag),

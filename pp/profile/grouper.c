@@ -233,6 +233,18 @@ static struct op_error *select_by_images(struct pass *pass, uint32_t application
 	return NULL;
 }
 
+// The tasks of folded stacks are stored with ids of 0, but have none.
+static bool match_task(const struct pass *pass, const struct op_task_info *task,
+		       const struct op_group_key *key)
+{
+	const struct op_profile *profile = pass->profile;
+	if (profile->images.items[key->application].origin != OP_FROM_FOLDED)
+		return op_match_task(profile->query.spec, task, key->cpu);
+	struct op_task_info unknown = *task;
+	unknown.pid = unknown.tid = OP_ALL;
+	return op_match_task(profile->query.spec, &unknown, key->cpu);
+}
+
 static uint32_t *place_of(struct op_id_map *indexes, const struct op_groups *groups,
 			  struct op_group_key key)
 {
@@ -356,7 +368,7 @@ static struct op_error *take_entry(void *context, const struct op_entry *entry)
 	bool is_selected;
 	OP_TRY(translate_image(pass, task->executable, &key.application));
 	OP_TRY(select_by_images(pass, key.application, entry->key.stack, &is_selected));
-	is_selected &= op_match_task(profile->query.spec, task, key.cpu);
+	is_selected &= match_task(pass, task, &key);
 	is_selected &= op_match_state(profile->query.spec, key.state);
 	if (!is_selected || key.event == OP_UNSELECTED)
 		return NULL;

@@ -62,7 +62,14 @@ static struct op_error *add_term(struct op_spec *spec, enum op_tag tag, const ch
 {
 	struct op_term term = { .text = op_strings_keep(&spec->strings, text) };
 	OP_TRY_ALLOC(term.text);
-	if (tag >= OP_TAG_UNDER) {
+	if (tag == OP_TAG_CGROUP) {
+		// The kernel ends only the root's name in a slash.
+		size_t length = strlen(text);
+		while (length > 1 && text[length - 1] == '/')
+			length--;
+		OP_AUTO_FREE char *name = strndup(text, length);
+		OP_TRY_ALLOC(name && (term.text = op_strings_keep(&spec->strings, name)));
+	} else if (tag >= OP_TAG_UNDER) {
 		OP_TRY(describe_image(spec, &term));
 	} else if (tag == OP_TAG_STATE) {
 		static const char *const states[] = { "runnable", "io", "sleep", NULL };
