@@ -186,14 +186,18 @@ struct op_error *op_daemonrc_parse(const char *name, const char *text, struct op
 	OP_AUTO_FREE char *copy = strdup(text + (op_starts_with(text, BYTE_ORDER_MARK) ? 3 : 0));
 	OP_TRY_ALLOC(copy);
 	struct parser parser = { .settings = settings };
+	OP_AUTO(op_error) *first = NULL;
 	char *rest = copy;
 	for (size_t number = 1; rest; number++) {
 		bool ends_in_crlf = op_starts_with(rest + strcspn(rest, "\r\n"), "\r\n");
 		struct op_error *err =
 			take_line(&parser, op_trim(strsep(&rest, ends_in_crlf ? "\n" : "\r\n")));
-		OP_TRY(op_error_advise(op_error_within(err, "%s, line %zu", name, number),
-				       "Correct or delete that line."));
+		if (first)
+			op_error_free(err);
+		else
+			first = op_error_within(err, "%s, line %zu", name, number);
 	}
+	OP_TRY(op_error_advise(OP_TAKE(first), "Correct or delete that line."));
 	if (settings->separation & OP_SEPARATE_KERNEL)
 		settings->separation |= OP_SEPARATE_LIB;
 	return op_error_within(add_events(&parser), "%s", name);

@@ -11,7 +11,8 @@ const char *op_config_dir(void);
 /** A new string, or NULL when out of memory. */
 char *op_config_path(const char *name);
 
-/** Apply the lines of `text` to fresh `settings`. Errors call it `name`. */
+/** Apply the lines of `text` to fresh `settings`. Errors call it `name`. Past a bad line, the
+ * others still apply. */
 struct op_error *op_daemonrc_parse(const char *name, const char *text,
 				   struct op_settings *settings);
 void op_daemonrc_format(const struct op_settings *settings, struct op_buffer *out);

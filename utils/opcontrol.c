@@ -228,10 +228,6 @@ static struct op_error *act(struct op_control *control, const struct request *re
 		return start(control, request);
 	case DUMP:
 		return op_control_dump(control);
-	case STOP:
-	case SHUTDOWN:
-	case DEINIT:
-		return stop(control, action);
 	case RESET:
 	case SAVE:
 		OP_TRY(action == RESET ? op_control_reset(control, &had_daemon) :
@@ -256,6 +252,12 @@ static struct op_error *run(const struct request *request)
 		return op_print_events();
 	struct op_notices notices = OP_NOTICES_WITH_PROGRESS(PROGRAM);
 	OP_SCOPED(op_control) control;
+	if (action == STOP || action == SHUTDOWN || action == DEINIT) {
+		const struct op_string_vector *dirs = &request->values.list;
+		OP_TRY(op_control_open_to_stop(
+			&control, dirs->count ? dirs->items[dirs->count - 1] : NULL, &notices));
+		return stop(&control, action);
+	}
 	OP_TRY(op_control_open(&control, &notices));
 	if (request->settings.count && (!action || is_start(action)))
 		OP_TRY(apply_settings(&control, request));

@@ -60,6 +60,19 @@ struct op_error *op_control_select(struct op_control *control, const char *sessi
 	return op_settings_set(&control->active, OP_SET_SESSION_DIR, session_dir);
 }
 
+struct op_error *op_control_open_to_stop(struct op_control *control, const char *session_dir,
+					 const struct op_notices *notices)
+{
+	OP_AUTO(op_error) *err = op_control_open(control, notices);
+	if (session_dir)
+		OP_TRY(op_control_select(control, session_dir));
+	// What could not be read may be the very line that tells where the daemon is.
+	if (!err || (!session_dir && !op_daemon_exists(active_dir(control))))
+		return OP_TAKE(err);
+	op_notify_error(notices, OP_TAKE(err));
+	return NULL;
+}
+
 static struct op_error *check_session_dir(const char *path)
 {
 	OP_AUTO_FD int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -13,6 +13,10 @@ struct op_control {
 
 /** Load the saved settings. With no daemon running, pending ones become the active ones. */
 struct op_error *op_control_open(struct op_control *control, const struct op_notices *notices);
+/** As op_control_open(), to stop a daemon: bad settings cost only a warning if it is found even so.
+ * `session_dir` may be NULL. */
+struct op_error *op_control_open_to_stop(struct op_control *control, const char *session_dir,
+					 const struct op_notices *notices);
 void op_control_release(struct op_control *control);
 /** Act on this session directory and its daemon, without saving it as a setting. */
 struct op_error *op_control_select(struct op_control *control, const char *session_dir);
