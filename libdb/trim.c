@@ -160,6 +160,24 @@ static struct op_error *keep_present(struct trim *trim, uint64_t *ret)
 	return give_up_largest(trim);
 }
 
+// It comes about again with each segment that ends, and is said once for each size.
+static struct op_error *tell_that_none_fits(struct trim *trim, uint64_t samples, uint64_t images)
+{
+	struct op_upkeep *upkeep = trim->upkeep;
+	if (upkeep->size_found_too_small == upkeep->keep.size)
+		return NULL;
+	upkeep->size_found_too_small = upkeep->keep.size;
+	OP_AUTO_FREE char *note = op_format(
+		"warning: all finished segments are dropped, as even the newest does not fit "
+		"within --keep=%s: it takes %" PRIu64 " KB for samples, and %" PRIu64
+		" KB for the binaries and symbols that name them. Give --keep at least %" PRIu64
+		"M.",
+		op_keep_text(upkeep->keep).text, samples / OP_KIB, images / OP_KIB,
+		2 * (samples + images) / OP_MIB + 1);
+	OP_TRY_ALLOC(note && op_strings_add(&upkeep->notes, note));
+	return NULL;
+}
+
 // Gives the number of segments, from the oldest, among which none can stay.
 static struct op_error *keep_newest(struct trim *trim, uint64_t bytes, size_t *ret)
 {
@@ -167,6 +185,7 @@ static struct op_error *keep_newest(struct trim *trim, uint64_t bytes, size_t *r
 	struct op_keep keep = trim->upkeep->keep;
 	// The rest is for what comes until the next pass, and for a roll-up's draft.
 	uint64_t limit = keep.size ? keep.size - keep.size / 8 : UINT64_MAX;
+	bool has_kept = false;
 	for (*ret = survey->ages.count; *ret; --*ret) {
 		const struct op_indexed_segment *segment = &survey->index.segments.items[*ret - 1];
 		const struct op_segment_uses *uses;
@@ -179,8 +198,11 @@ static struct op_error *keep_newest(struct trim *trim, uint64_t bytes, size_t *r
 		OP_VECTOR_FOR_EACH(key, &uses->keys)
 			images += cost_of(trim, *key);
 		bytes += segment->size;
-		if (bytes + images > limit || (keep.age && survey->ages.items[*ret - 1] > keep.age))
+		if (keep.age && survey->ages.items[*ret - 1] > keep.age)
 			break;
+		if (bytes + images > limit)
+			return has_kept ? NULL : tell_that_none_fits(trim, bytes, images);
+		has_kept = true;
 		OP_VECTOR_FOR_EACH(key, &uses->keys)
 			OP_TRY_ALLOC(need(trim, *key));
 	}

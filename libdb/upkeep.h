@@ -33,6 +33,7 @@ struct op_upkeep {
 	struct op_strings notes; // For the log.
 
 	struct op_image_uses uses;
+	uint64_t size_found_too_small;
 	struct op_id_map unfit; // Segments that cannot be rolled up.
 };
 

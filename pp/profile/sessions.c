@@ -316,6 +316,14 @@ struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir,
 			"Leave out since: and until:, or record again.");
 	if (sessions->index.segments.count || sessions->originals.count)
 		return choose_segments(sessions);
+	if (sessions->index.was_trimmed)
+		return op_error_advise(
+			op_error_new(ENOENT,
+				     "No sample found: opcontrol --keep has dropped all that was "
+				     "recorded in %s",
+				     sessions->dir),
+			"Give it a greater size or age, and record again. A size covers the kept "
+			"binaries too; samples/oprofiled.log says if they did not fit.");
 	return op_error_advise(
 		op_error_new(ENOENT, "No sample found: the %s in %s holds no recording",
 			     named->count || spec->terms[OP_TAG_SESSION_EXCLUDE].count ?
