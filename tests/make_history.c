@@ -3,6 +3,7 @@
 //   run SECONDS NAME COUNT [BUSY IOWAIT [KB]]
 //                                NAME gets COUNT samples in each step and on each CPU; the load is
 //                                in percent; its kept copy has that size
+//   early SECONDS NAME COUNT     the same, as the driver's run of a boot, all of it computing
 //   cpus N                       from now on, each of N CPUs has segments of its own
 //   stop SECONDS, kill SECONDS, suspend SECONDS
 //   set SECONDS                  the wall clock moves by this much
@@ -154,6 +155,19 @@ static struct op_error *record(struct machine *machine, uint64_t length, char *l
 	return NULL;
 }
 
+static struct op_error *record_boot(struct machine *machine, uint64_t length, char *line)
+{
+	struct op_boot *boot = &machine->header.recording.boot;
+	*boot = (struct op_boot){ .start = machine->time,
+				  .end = machine->time + length,
+				  .wall_offset = machine->offset,
+				  .times[OP_BEFORE_INIT][OP_BOOT_COMPUTES] = length };
+	OP_TRY(record(machine, length, line));
+	OP_TRY(stop(machine, true));
+	*boot = (struct op_boot){ 0 };
+	return NULL;
+}
+
 static struct op_error *tend(const struct machine *machine, const char *keep)
 {
 	OP_SCOPED(op_upkeep) upkeep = {
@@ -187,6 +201,8 @@ static struct op_error *obey(struct machine *machine, char *line)
 	if (strcmp(verb, "run") == 0)
 		return record(machine, length, op_trim(line));
 	OP_TRY(stop(machine, strcmp(verb, "kill") != 0));
+	if (strcmp(verb, "early") == 0)
+		return record_boot(machine, length, op_trim(line));
 	if (strcmp(verb, "cpus") == 0)
 		machine->cpus = OP_MIN(number, MOST_CPUS);
 	else if (strcmp(verb, "set") == 0 || strcmp(verb, "suspend") == 0)

@@ -12,6 +12,17 @@ void op_history_release(struct op_history *history)
 	op_strings_release(&history->strings);
 }
 
+struct op_date op_nearest_date(uint64_t wall)
+{
+	wall += OP_SECOND / 20;
+	struct op_date date = op_date_of(wall);
+	size_t length = strlen(date.text);
+	int tenths = (int)(wall % OP_SECOND / (OP_SECOND / 10));
+	if (tenths)
+		snprintf(date.text + length, sizeof(date.text) - length, ".%d", tenths);
+	return date;
+}
+
 static bool join(struct op_cover *earlier, const struct op_cover *next)
 {
 	if (earlier->boot != next->boot || next->time.start < earlier->time.start ||
@@ -144,6 +155,7 @@ struct op_error *op_explain_empty_range(const struct op_history *history,
 					    op_buffer_text(&range));
 	if (all.start > all.end)
 		return op_error_advise(err, "No segment can be read. Record again.");
-	return op_error_advise(err, "The history runs from %s to %s.%s", op_date_of(all.start).text,
-			       op_nearest_date(all.end).text, op_buffer_text(&why));
+	return op_error_advise(err, "The history runs from %s to %s.%s",
+			       op_nearest_date(all.start).text, op_nearest_date(all.end).text,
+			       op_buffer_text(&why));
 }

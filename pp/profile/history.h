@@ -54,8 +54,5 @@ static inline int op_compare_moments(struct op_moment a, struct op_moment b)
 	return a.lap != b.lap ? OP_COMPARE(a.lap, b.lap) : OP_COMPARE(a.wall, b.wall);
 }
 
-/** To the nearest second. */
-static inline struct op_date op_nearest_date(uint64_t wall)
-{
-	return op_date_of(wall + OP_SECOND / 2);
-}
+/** To the nearest tenth of a second, which is left out if it is 0. */
+struct op_date op_nearest_date(uint64_t wall);
