@@ -8,7 +8,8 @@ bin_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
 unit_tests =
-EXTRA_DIST = README.md setup events
+CLEANFILES =
+EXTRA_DIST = README.md setup events debian
 
 # What each layer links: itself and the layers below it, so that a wrong dependency fails the build.
 util_libs = libutil/libutil.a $(POPT_LIBS)
@@ -28,4 +29,9 @@ include agents/local.mk
 include kernel/local.mk
 include initramfs/local.mk
 include doc/local.mk
+include service/local.mk
+include completion/local.mk
 include tests/local.mk
+
+install-data-local: install-unit install-completion-links
+uninstall-local: uninstall-unit uninstall-completion-links

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "daemon/server.h"
+#include "libop/always_on.h"
 #include "libutil/cli.h"
 
 #define PROGRAM "oprofiled"
@@ -11,6 +12,7 @@ enum {
 	OPTION_EVENTS = OP_SETTING_END,
 	OPTION_VERBOSE,
 	OPTION_PAUSED,
+	OPTION_ALWAYS_ON,
 	OPTION_XEN_IMAGE,
 	OPTION_XEN_RANGE,
 	OPTION_EXTENSION,
@@ -18,6 +20,8 @@ enum {
 };
 
 static const struct poptOption options[] = {
+	{ "always-on", 0, POPT_ARG_NONE, NULL, OPTION_ALWAYS_ON,
+	  "be the service, with the settings of always-on.conf", NULL },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OP_SET_SESSION_DIR, "where samples go", "DIR" },
 	{ "events", 'e', POPT_ARG_STRING, NULL, OPTION_EVENTS,
 	  "name:code:counter:count:mask:kernel:user, ... or empty for the default", "LIST" },
@@ -61,7 +65,8 @@ static const struct poptOption options[] = {
 struct request {
 	struct op_settings settings;
 	unsigned int trace_topics;
-	bool has_events, is_paused;
+	bool has_events, is_paused, is_always_on;
+	const char *a_setting; // The name of any option that gave one.
 };
 
 static void request_release(struct request *request)
@@ -94,6 +99,8 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 				    const char *value)
 {
 	struct request *request = context;
+	if (option->val != OPTION_ALWAYS_ON && option->val != OPTION_VERBOSE)
+		request->a_setting = option->longName;
 	if (option->val > OPTION_SEPARATE) {
 		uint64_t on;
 		unsigned int bit = option->val - OPTION_SEPARATE;
@@ -109,6 +116,9 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 		return op_trace_parse(value, &request->trace_topics);
 	case OPTION_PAUSED:
 		request->is_paused = true;
+		return NULL;
+	case OPTION_ALWAYS_ON:
+		request->is_always_on = true;
 		return NULL;
 	case OPTION_XEN_IMAGE ... OPTION_EXTENSION:
 		return op_error_advise(
@@ -151,8 +161,10 @@ static int serve(struct request *request, int ready)
 		return op_cli_finish(PROGRAM, err);
 	service.listener = NULL;
 	report_ready(ready);
+	server.ends_at_breakdown = request->is_always_on;
 	op_server_run(&server);
-	return server.was_terminated;
+	// The service is stopped by a signal, and any other end of it is a failure.
+	return request->is_always_on ? !server.was_terminated : server.was_terminated;
 }
 
 static int detach(struct request *request)
@@ -174,24 +186,38 @@ static int detach(struct request *request)
 	return EXIT_FAILURE;
 }
 
+static struct op_error *complete_settings(struct request *request,
+					  const struct op_strings *operands)
+{
+	const char *remedy =
+		"Start the daemon with `opcontrol --start`, or see `oprofiled --help`.";
+	if (operands->list.count)
+		return op_error_advise(
+			op_error_new(EINVAL, "%s is not an option", operands->list.items[0]), "%s",
+			remedy);
+	if (!request->is_always_on)
+		return request->has_events ?
+			       NULL :
+			       op_error_advise(op_error_new(EINVAL, "--events is missing"), "%s",
+					       remedy);
+	if (request->a_setting)
+		return op_error_advise(
+			op_error_new(EINVAL, "--%s cannot go with --always-on", request->a_setting),
+			"Put its settings in /etc/oprofile/always-on.conf.");
+	return op_always_on_load(&request->settings);
+}
+
 int main(int argc, const char **argv)
 {
 	OP_SCOPED(request) request = { 0 };
 	OP_SCOPED(op_cli) cli = { .program = PROGRAM,
-				  .synopsis = "--events=LIST [OPTION...]",
+				  .synopsis = "--events=LIST [OPTION...] | --always-on",
 				  .options = options,
 				  .take = take_option,
 				  .context = &request };
 	struct op_error *err = op_cli_parse(&cli, argc, argv);
 	if (err || cli.answered)
 		return op_cli_finish(PROGRAM, err);
-	if (cli.operands.list.count)
-		err = op_error_new(EINVAL, "%s is not an option", cli.operands.list.items[0]);
-	else if (!request.has_events)
-		err = op_error_new(EINVAL, "--events is missing");
-	if (err)
-		return op_cli_finish(PROGRAM,
-				     op_error_advise(err, "Start the daemon with `opcontrol "
-							  "--start`, or see `oprofiled --help`."));
-	return detach(&request);
+	err = complete_settings(&request, &cli.operands);
+	return err ? op_cli_finish(PROGRAM, err) : detach(&request);
 }

@@ -191,6 +191,7 @@ void op_server_run(struct op_server *server)
 	uint64_t checked_at = 0, logged_at = op_now(CLOCK_MONOTONIC);
 	while (!server->is_ending) {
 		run_once(server);
+		server->is_ending |= server->ends_at_breakdown && service->breakdown;
 		uint64_t now = op_now(CLOCK_MONOTONIC);
 		if (now - checked_at < OP_SECOND / 4)
 			continue;

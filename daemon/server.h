@@ -10,6 +10,7 @@ struct op_server {
 	int listener, signals;
 	int clients[OP_SERVER_CLIENTS]; // Connected, with the request yet to come; or -1.
 	size_t next_client;
+	bool ends_at_breakdown; // For when something will start the daemon again.
 	bool is_ending;
 	bool was_terminated; // By a signal.
 };

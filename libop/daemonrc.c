@@ -42,10 +42,15 @@ struct parser {
 	bool has_announced;
 };
 
-const char *op_config_dir(void)
+const char *op_config_dir_or(const char *usual)
 {
 	const char *dir = getenv("OPROFILE_CONFIG_DIR");
-	return dir && *dir ? dir : "/root/.oprofile";
+	return dir && *dir ? dir : usual;
+}
+
+const char *op_config_dir(void)
+{
+	return op_config_dir_or("/root/.oprofile");
 }
 
 char *op_config_path(const char *name)
@@ -251,10 +256,8 @@ void op_daemonrc_format(const struct op_settings *settings, struct op_buffer *ou
 		op_buffer_printf(out, "OFF_CPU=1\n");
 }
 
-struct op_error *op_daemonrc_load(const char *name, struct op_settings *settings, bool *exists)
+struct op_error *op_daemonrc_read(const char *path, struct op_settings *settings, bool *exists)
 {
-	OP_AUTO_FREE char *path = op_config_path(name);
-	OP_TRY_ALLOC(path);
 	OP_SCOPED(op_buffer) text = { 0 };
 	OP_AUTO(op_error) *err = op_read_file(AT_FDCWD, path, SIZE_LIMIT, &text);
 	*exists = !err || err->code != ENOENT;
@@ -268,6 +271,13 @@ struct op_error *op_daemonrc_load(const char *name, struct op_settings *settings
 		return op_error_advise(op_error_new(EINVAL, "%s holds NUL bytes", path),
 				       "Save it as UTF-8 text, or remove it.");
 	return op_daemonrc_parse(path, op_buffer_text(&text), settings);
+}
+
+struct op_error *op_daemonrc_load(const char *name, struct op_settings *settings, bool *exists)
+{
+	OP_AUTO_FREE char *path = op_config_path(name);
+	OP_TRY_ALLOC(path);
+	return op_daemonrc_read(path, settings, exists);
 }
 
 struct op_error *op_daemonrc_save(const char *name, const struct op_settings *settings)

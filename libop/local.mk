@@ -1,5 +1,6 @@
 noinst_LIBRARIES += %D%/libop.a
 %C%_libop_a_SOURCES = \
+	%D%/always_on.c %D%/always_on.h \
 	%D%/cpu_type.c %D%/cpu_type.h \
 	%D%/daemonrc.c %D%/daemonrc.h \
 	%D%/elf_file.c %D%/elf_file.h \

@@ -78,6 +78,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/symbol_rows.c %D%/profile/symbol_rows.h \
 	%D%/profile/thinning.c %D%/profile/thinning.h \
 	%D%/profile/timeline.c %D%/profile/timeline.h \
+	%D%/profile/usual_dirs.c %D%/profile/usual_dirs.h \
 	%D%/profile/verdict.c %D%/profile/verdict.h \
 	%D%/profile/view_boot.c \
 	%D%/profile/view_health.c \

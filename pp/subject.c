@@ -67,6 +67,7 @@ static struct op_error *load(struct op_subject *subject, const struct op_subject
 {
 	OP_ACTIVITY(reading, notices, .what = "Reading the samples");
 	const struct op_shared_options *options = request->options;
+	subject->sessions.is_for_boot = request->wants_boot;
 	OP_TRY(op_sessions_find(&subject->sessions, options->session_dir, request->role,
 				&subject->spec, notices));
 	if (request->wants_boot)

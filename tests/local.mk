@@ -1,6 +1,7 @@
 # `./setup check --all` runs these in the usual build, and the others under the sanitizers.
-unsanitized_tests = %D%/install.test %D%/oracle.test %D%/stacks.test
+unsanitized_tests = %D%/completion.test %D%/install.test %D%/oracle.test %D%/stacks.test
 sanitized_tests = \
+	%D%/always_on.test \
 	%D%/call_graphs.test \
 	%D%/change_or_noise.test \
 	%D%/comparison.test \
@@ -55,4 +56,4 @@ AM_TESTS_ENVIRONMENT = export builddir='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=T
 
 EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/exact_sessions.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
 	%D%/guest %D%/oracle/stop_in_gdb.py examples
-EXTRA_DIST += %D%/every_address.sh
+EXTRA_DIST += %D%/every_address.sh %D%/packages

@@ -5,12 +5,9 @@
 
 #include "libdb/access.h"
 #include "libdb/layout.h"
-#include "libop/daemonrc.h"
+#include "libop/settings.h"
 #include "libutil/file.h"
-
-#define HOW_TO_RECORD                                                                         \
-	"Record with `operf COMMAND` or `opcontrol --start`, or name another directory with " \
-	"--session-dir."
+#include "pp/profile/usual_dirs.h"
 
 void op_sessions_release(struct op_sessions *sessions)
 {
@@ -21,82 +18,6 @@ void op_sessions_release(struct op_sessions *sessions)
 	op_session_files_release(&sessions->segments);
 	op_session_files_release(&sessions->originals);
 	op_strings_release(&sessions->strings);
-}
-
-// When the current session was last written to, or 0.
-static uint64_t newest_data(const char *dir)
-{
-	OP_AUTO_FREE char *path = op_format("%s/" OP_SAMPLES_DIR "/" OP_CURRENT_SESSION, dir);
-	OP_AUTO_FD int session = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-	OP_SCOPED(op_strings) names = { 0 };
-	if (session >= 0)
-		op_error_free(op_list_directory(session, ".", &names));
-	uint64_t newest = 0;
-	OP_VECTOR_FOR_EACH(name, &names.list) {
-		struct stat status;
-		if ((op_ends_with(*name, OP_SEGMENT_SUFFIX) || **name == '{') &&
-		    fstatat(session, *name, &status, 0) == 0)
-			newest = OP_MAX(newest, op_nanoseconds(status.st_mtim));
-	}
-	return newest;
-}
-
-static struct op_error *add_if_directory(struct op_strings *dirs, const char *path)
-{
-	struct stat status;
-	OP_AUTO_FREE char *absolute =
-		stat(path, &status) == 0 && S_ISDIR(status.st_mode) ? op_absolute_path(path) : NULL;
-	OP_TRY_ALLOC(!absolute || op_strings_has(dirs, absolute) || op_strings_add(dirs, absolute));
-	return NULL;
-}
-
-static struct op_error *list_usual_dirs(struct op_strings *dirs, const struct op_notices *notices)
-{
-	OP_TRY(add_if_directory(dirs, OP_LOCAL_SESSION_DIR));
-	OP_SCOPED(op_settings) settings = { 0 };
-	bool exists;
-	OP_AUTO(op_error) *err = op_daemonrc_load(OP_DAEMONRC, &settings, &exists);
-	// Going on to the next place could show a stale profile as if it were the one meant.
-	if (err && err->code != EACCES && !dirs->list.count)
-		return OP_TAKE(err);
-	if (err && err->code != EACCES)
-		op_notify_error(notices, OP_TAKE(err));
-	OP_TRY(add_if_directory(dirs, op_settings_session_dir(&settings)));
-	return add_if_directory(dirs, OP_DEFAULT_SESSION_DIR);
-}
-
-static void say_where(const struct op_sessions *sessions, const char *role,
-		      const struct op_notices *notices)
-{
-	if (role)
-		op_notify(notices, "Using %s/" OP_SAMPLES_DIR "/ for %s", sessions->dir, role);
-}
-
-static struct op_error *choose_dir(struct op_sessions *sessions, const char *role,
-				   const struct op_notices *notices)
-{
-	OP_SCOPED(op_strings) dirs = { 0 };
-	OP_TRY(list_usual_dirs(&dirs, notices));
-	if (!dirs.list.count)
-		return op_error_advise(
-			op_error_new(ENOENT,
-				     "No sample found: there is neither ./" OP_LOCAL_SESSION_DIR
-				     " nor " OP_DEFAULT_SESSION_DIR),
-			HOW_TO_RECORD);
-	OP_TRY_ALLOC(op_set_string(&sessions->dir, dirs.list.items[0]));
-	say_where(sessions, role, notices);
-	uint64_t ours = newest_data(sessions->dir);
-	for (size_t i = 1; i < dirs.list.count; i++) {
-		const char *other = dirs.list.items[i];
-		uint64_t theirs = newest_data(other);
-		if (theirs > ours)
-			op_notify(notices,
-				  "note: %s has newer samples (%s, against %s here); select them "
-				  "with --session-dir=%s",
-				  other, op_date_of(theirs).text,
-				  ours ? op_date_of(ours).text : "none", other);
-	}
-	return NULL;
 }
 
 static struct op_error *open_archive(struct op_sessions *sessions, const char *path)
@@ -145,7 +66,7 @@ static struct op_error *explain_missing(const struct op_sessions *sessions, cons
 	const char *inner = path ? strstr(path, "/" OP_SAMPLES_DIR "/") : NULL;
 	if (inner && !strchr(inner + strlen("/" OP_SAMPLES_DIR "/"), '/'))
 		return op_error_advise(err, "It is one session; write it as session:%s", path);
-	return op_error_advise(err, HOW_TO_RECORD);
+	return op_error_advise(err, OP_HOW_TO_RECORD);
 }
 
 // A session that was named by its path may lie in another session directory.
@@ -253,7 +174,7 @@ static struct op_error *settle_dir(struct op_sessions *sessions, const char *dir
 {
 	if (spec->terms[OP_TAG_ARCHIVE].count) {
 		OP_TRY(open_archive(sessions, spec->terms[OP_TAG_ARCHIVE].items[0].text));
-		say_where(sessions, role, notices);
+		op_say_which_dir(sessions->dir, role, notices);
 		return NULL;
 	}
 	struct stat status;
@@ -264,8 +185,13 @@ static struct op_error *settle_dir(struct op_sessions *sessions, const char *dir
 	bool has_only_paths = spec->terms[OP_TAG_SESSION].count;
 	OP_VECTOR_FOR_EACH(term, &spec->terms[OP_TAG_SESSION])
 		has_only_paths &= *term->text == '.' || *term->text == '/';
+	// Boots and saved sessions are not where the history is.
+	bool is_by_time = op_time_range_is_given(&spec->range) && !sessions->is_for_boot &&
+			  !spec->terms[OP_TAG_SESSION].count;
 	if (!dir && !has_only_paths)
-		return choose_dir(sessions, role, notices);
+		return op_choose_usual_dir(
+			(struct op_dir_wish){ role, is_by_time ? &spec->range : NULL }, notices,
+			&sessions->dir);
 	OP_TRY_ALLOC(op_set_string(&sessions->dir, dir ? dir : OP_LOCAL_SESSION_DIR));
 	return NULL;
 }
@@ -330,5 +256,5 @@ struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir,
 				     "choice of sessions" :
 				     "current session",
 			     sessions->dir),
-		HOW_TO_RECORD);
+		OP_HOW_TO_RECORD);
 }

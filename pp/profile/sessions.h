@@ -23,6 +23,7 @@ OP_DEFINE_VECTOR(op_session_files, struct op_session_file)
 
 /** A zeroed one is empty. */
 struct op_sessions {
+	bool is_for_boot; // Set by the caller, before it finds them.
 	char *dir;
 	char *archive; // Absolute; NULL for none.
 	struct op_session_list list;

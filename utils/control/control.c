@@ -6,6 +6,7 @@
 #include "daemon/source/live_kernel.h"
 #include "daemon/source/perf_probe.h"
 #include "libdb/image_store.h"
+#include "libop/always_on.h"
 #include "libop/daemonrc.h"
 #include "libop/vmlinux.h"
 #include "libutil/file.h"
@@ -57,7 +58,13 @@ void op_control_release(struct op_control *control)
 
 struct op_error *op_control_select(struct op_control *control, const char *session_dir)
 {
-	return op_settings_set(&control->active, OP_SET_SESSION_DIR, session_dir);
+	OP_TRY(op_settings_set(&control->active, OP_SET_SESSION_DIR, session_dir));
+	if (!op_is_always_on_dir(active_dir(control)))
+		return NULL;
+	control->has_pending = false;
+	op_settings_release(&control->active);
+	op_notify_error(control->notices, op_always_on_load(&control->active));
+	return NULL;
 }
 
 struct op_error *op_control_open_to_stop(struct op_control *control, const char *session_dir,
@@ -75,6 +82,12 @@ struct op_error *op_control_open_to_stop(struct op_control *control, const char 
 
 static struct op_error *check_session_dir(const char *path)
 {
+	// Once saved, it would have the next script's --reset delete the history.
+	if (op_is_always_on_dir(path))
+		return op_error_advise(
+			op_error_new(EINVAL, "%s holds the history of the service", path),
+			"Choose another directory. To change the service, edit "
+			"/etc/oprofile/always-on.conf, and run `systemctl restart oprofile`.");
 	OP_AUTO_FD int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (dir >= 0 || errno == ENOENT) // A missing one is made at the start.
 		return NULL;
