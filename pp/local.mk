@@ -28,6 +28,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/format/header.c %D%/format/header.h \
 	%D%/format/json_text.c %D%/format/json_text.h \
 	%D%/format/jsonl.c \
+	%D%/format/svg.c \
 	%D%/format/text.c \
 	%D%/format/timeline.c %D%/format/timeline.h \
 	%D%/format/wall.c %D%/format/wall.h \
@@ -59,6 +60,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/images.c %D%/profile/images.h \
 	%D%/profile/jit_frames.c %D%/profile/jit_frames.h \
 	%D%/profile/name_filter.c %D%/profile/name_filter.h \
+	%D%/profile/name_tree.c %D%/profile/name_tree.h \
 	%D%/profile/one_build.c %D%/profile/one_build.h \
 	%D%/profile/original.c %D%/profile/original.h \
 	%D%/profile/owners.c %D%/profile/owners.h \
@@ -81,6 +83,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/usual_dirs.c %D%/profile/usual_dirs.h \
 	%D%/profile/verdict.c %D%/profile/verdict.h \
 	%D%/profile/view_boot.c \
+	%D%/profile/view_flame.c \
 	%D%/profile/view_health.c \
 	%D%/profile/view_outline.c \
 	%D%/profile/view_samples.c \
@@ -126,6 +129,16 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/symbols/symbol_table.c %D%/symbols/symbol_table.h \
 	%D%/symbols/unsized.c %D%/symbols/unsized.h \
 	%D%/symbols/unwind_ranges.c %D%/symbols/unwind_ranges.h
+
+flame_files = %D%/format/web/flame_graph.css %D%/format/web/flame_graph.js
+EXTRA_DIST += %D%/embed $(flame_files)
+CLEANFILES += %D%/format/flame_files.c
+nodist_%C%_libpp_a_SOURCES = %D%/format/flame_files.c
+%D%/format/flame_files.c: %D%/embed $(flame_files)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \
+		$(srcdir)/%D%/embed op_flame_style <$(srcdir)/%D%/format/web/flame_graph.css && \
+		$(srcdir)/%D%/embed op_flame_script <$(srcdir)/%D%/format/web/flame_graph.js; \
+	} >$@.new && mv $@.new $@
 
 bin_PROGRAMS += bin/opannotate
 bin_opannotate_SOURCES = \

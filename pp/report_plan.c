@@ -10,6 +10,7 @@ static const struct op_view_ops *const views[] = {
 	[OP_VIEW_STACKS] = &op_stacks_view,   [OP_VIEW_HEALTH] = &op_health_view,
 	[OP_VIEW_WALL] = &op_wall_view,	      [OP_VIEW_TIMELINE] = &op_timeline_view,
 	[OP_VIEW_BOOT] = &op_boot_view,	      [OP_VIEW_SAMPLES] = &op_samples_view,
+	[OP_VIEW_FLAME] = &op_flame_view,
 };
 
 void op_report_options_release(struct op_report_options *options)

@@ -112,6 +112,8 @@ static bool is_empty(const struct op_report *report)
 {
 	if (report->view == OP_VIEW_OUTLINE)
 		return !report->listed.count;
+	if (report->view == OP_VIEW_FLAME)
+		return false; // Its root is always there, and shows what is left out.
 	return !report->rows.count && !report->stacks.count && !report->samples.list.count &&
 	       !report->timeline.count && !report->findings.count;
 }

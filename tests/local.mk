@@ -9,6 +9,7 @@ sanitized_tests = \
 	%D%/debuginfod.test \
 	%D%/events.test \
 	%D%/exports.test \
+	%D%/flame_graph.test \
 	%D%/history.test \
 	%D%/images.test \
 	%D%/jit.test \

@@ -17,6 +17,7 @@ enum op_view {
 	OP_VIEW_WALL, // A row has a cell for each enum op_state.
 	OP_VIEW_BOOT, // Its findings count nanoseconds.
 	OP_VIEW_SAMPLES,
+	OP_VIEW_FLAME,
 };
 
 struct op_share {
@@ -122,6 +123,37 @@ struct op_stack_row {
 };
 OP_DEFINE_VECTOR(op_stack_rows, struct op_stack_row)
 
+enum op_box_kind {
+	OP_BOX_HEADING, // The root, an owner, or the mark of a cut.
+	OP_BOX_PROGRAM,
+	OP_BOX_LIBRARY,
+	OP_BOX_KERNEL,
+	OP_BOX_GENERATED,
+	OP_BOX_REST, // Callees that have no box of their own.
+	OP_BOX_KINDS,
+};
+
+struct op_box {
+	const char *name;
+	enum op_box_kind kind;
+	uint32_t depth;
+	double start, width;   // As parts of the whole picture, from 0 to 1.
+	struct op_share share; // Of its own side, with callees.
+	double self_percent;
+	// In a comparison: of its share in percent, unless estimates are compared. The margin is
+	// from sampling error alone.
+	struct op_change change;
+};
+OP_DEFINE_VECTOR(op_boxes, struct op_box)
+
+/** A flame graph, laid out. It hangs from its root; a comparison has one for each side. */
+struct op_flame {
+	struct op_boxes boxes; // Each is followed by those below it.
+	uint32_t rows;
+	bool is_comparison;
+	bool is_partial; // Some frames have no box of their own.
+};
+
 struct op_finding {
 	unsigned int depth; // Each is a part of the last one that is less deep.
 	bool has_count;
@@ -173,6 +205,7 @@ struct op_report {
 	struct op_u32s stack_labels;
 	struct op_stack_rows stacks;
 	struct op_sample_set samples;
+	struct op_flame flame;
 
 	struct op_timeline_rows timeline;
 	struct op_findings findings;
@@ -202,6 +235,7 @@ static inline void op_report_release(struct op_report *report)
 	op_u32s_release(&report->stack_labels);
 	op_stack_rows_release(&report->stacks);
 	op_sample_set_release(&report->samples);
+	op_boxes_release(&report->flame.boxes);
 	op_timeline_rows_release(&report->timeline);
 	op_findings_release(&report->findings);
 	op_strings_release(&report->strings);

@@ -129,22 +129,26 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return OP_COMPARE(a->length, b->length);
 }
 
-static struct op_error *build_stacks(const struct op_view_input *input, struct op_report *report)
+struct op_error *op_require_stacks_of_one_event(const struct op_profile *profile, const char *what)
 {
-	const struct op_profile_events *events = &input->profile->events;
+	const struct op_profile_events *events = &profile->events;
 	if (events->count > 1)
 		return op_error_advise(
-			op_error_new(
-				EINVAL,
-				"a list of stacks has room for one event, and %zu are selected",
-				events->count),
+			op_error_new(EINVAL, "%s has room for one event, and %zu are selected",
+				     what, events->count),
 			"Choose one, as in: event:%s count:%" PRIu64, events->items[0].event.name,
 			events->items[0].event.count);
-	if (input->profile->circumstances.original_files)
+	if (profile->circumstances.original_files)
 		return op_error_advise(
 			op_error_new(ENODATA, "the original OProfile's sessions hold no stacks, "
 					      "only pairs of caller and callee"),
 			"Use opreport -c, or record again with operf --callgraph.");
+	return NULL;
+}
+
+static struct op_error *build_stacks(const struct op_view_input *input, struct op_report *report)
+{
+	OP_TRY(op_require_stacks_of_one_event(input->profile, "a list of stacks"));
 	OP_SCOPED(stacker) stacker = { .input = input, .report = report, .counts.columns = 1 };
 	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
 		OP_TRY(add_group(&stacker, group));

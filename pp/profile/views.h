@@ -49,10 +49,13 @@ extern const struct op_view_ops op_summary_view, op_symbols_view, op_tree_view, 
 	op_stacks_view, op_health_view;
 extern const struct op_view_ops op_timeline_view;
 extern const struct op_view_ops op_boot_view;
+extern const struct op_view_ops op_flame_view;
 extern const struct op_view_ops op_samples_view; // Another view may call its build() first.
 
 extern const struct op_view_ops op_wall_view;
 
+/** `what` is the view that needs that, as in "a list of stacks". */
+struct op_error *op_require_stacks_of_one_event(const struct op_profile *profile, const char *what);
 /** What a stack calls code of the image that has no symbol. NULL when out of memory. */
 const char *op_name_in_brackets(struct op_strings *strings, const char *path);
 
