@@ -29,6 +29,7 @@ PKG_CHECK_MODULES([LIBARCHIVE], [libarchive])
 PKG_CHECK_MODULES([ZSTD], [libzstd])
 PKG_CHECK_MODULES([GSL], [gsl])
 PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([CURSES], [ncursesw])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -49,3 +49,30 @@ bin_opimport_SOURCES = \
 	%D%/import/input.c %D%/import/input.h \
 	%D%/opimport.c
 bin_opimport_LDADD = $(daemon_libs) $(ZSTD_LIBS)
+
+bin_PROGRAMS += bin/oprof_start
+bin_oprof_start_SOURCES = \
+	%D%/oprof_start.c \
+	%D%/start/app.c %D%/start/app.h \
+	%D%/start/controls.c %D%/start/controls.h \
+	%D%/start/keys.c %D%/start/keys.h \
+	%D%/start/loop.c %D%/start/loop.h \
+	%D%/start/page.c %D%/start/page.h \
+	%D%/start/prompt.c %D%/start/prompt.h \
+	%D%/start/screen.c %D%/start/screen.h \
+	%D%/start/tables.c %D%/start/tables.h \
+	%D%/start/term/draw.c %D%/start/term/draw.h \
+	%D%/start/term/line_editor.c %D%/start/term/line_editor.h \
+	%D%/start/term/list.c %D%/start/term/list.h \
+	%D%/start/term/terminal.c %D%/start/term/terminal.h \
+	%D%/start/work/action.c %D%/start/work/action.h \
+	%D%/start/work/choices.c %D%/start/work/choices.h \
+	%D%/start/work/code.c \
+	%D%/start/work/focus.c %D%/start/work/focus.h \
+	%D%/start/work/functions.c \
+	%D%/start/work/question.c %D%/start/work/question.h \
+	%D%/start/work/sheet.c %D%/start/work/sheet.h \
+	%D%/start/work/worker.c %D%/start/work/worker.h
+bin_oprof_start_CPPFLAGS = $(AM_CPPFLAGS) $(CURSES_CFLAGS)
+bin_oprof_start_LDADD = %D%/libcontrol.a %D%/liblisting.a daemon/librecorder.a $(pp_libs) $(GSL_LIBS) \
+	$(CURSES_LIBS)

@@ -169,8 +169,9 @@ static bool is_excluded(const struct op_spec *spec, const char *name)
 	return false;
 }
 
-static struct op_error *settle_dir(struct op_sessions *sessions, const char *dir, const char *role,
-				   const struct op_spec *spec, const struct op_notices *notices)
+struct op_error *op_sessions_settle_dir(struct op_sessions *sessions, const char *dir,
+					const char *role, const struct op_spec *spec,
+					const struct op_notices *notices)
 {
 	if (spec->terms[OP_TAG_ARCHIVE].count) {
 		OP_TRY(open_archive(sessions, spec->terms[OP_TAG_ARCHIVE].items[0].text));
@@ -230,7 +231,7 @@ struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir,
 	struct rlimit files;
 	sessions->index.most_held = getrlimit(RLIMIT_NOFILE, &files) ? 0 : files.rlim_cur / 4;
 	sessions->range = sessions->index.range = spec->range;
-	OP_TRY(settle_dir(sessions, dir, role, spec, notices));
+	OP_TRY(op_sessions_settle_dir(sessions, dir, role, spec, notices));
 	if (!named->count && !is_excluded(spec, OP_CURRENT_SESSION))
 		OP_TRY(add_session(sessions, OP_CURRENT_SESSION, false, notices));
 	OP_VECTOR_FOR_EACH(term, named)

@@ -40,6 +40,10 @@ struct op_sessions {
  */
 struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir, const char *role,
 				  const struct op_spec *spec, const struct op_notices *notices);
+/** Only its first step, which sets `dir` and `archive`. */
+struct op_error *op_sessions_settle_dir(struct op_sessions *sessions, const char *dir,
+					const char *role, const struct op_spec *spec,
+					const struct op_notices *notices);
 void op_sessions_release(struct op_sessions *sessions);
 /** Open what the spec selects of a segment. The errors are op_segment_open()'s. */
 struct op_error *op_session_file_open(const struct op_session_file *file, struct op_segment **ret);

@@ -96,13 +96,15 @@ static struct op_error *offer(const struct lister *lister, const char *name, con
 		op_buffer_printf(&text, "%s%s", i ? " and " : "; only on ", setup.encodings[i].pmu);
 	struct op_abilities sampling = lister->can;
 	sampling.use = OP_TO_SAMPLE;
-	if (!setup.encodings[0].is_core && *setup.encodings[0].pmu &&
-	    op_try_setup(&setup, &sampling))
+	bool is_only_counted = !setup.encodings[0].is_core && *setup.encodings[0].pmu &&
+			       op_try_setup(&setup, &sampling);
+	if (is_only_counted)
 		op_buffer_printf(&text, "; only for ocount");
 	struct op_listed_event event = { .name = op_strings_keep(&listing->strings, name),
 					 .description = op_strings_keep(&listing->strings,
 									op_buffer_text(&text)),
-					 .least_count = op_event_least_count(setup.event.kind) };
+					 .least_count = op_event_least_count(setup.event.kind),
+					 .is_only_counted = is_only_counted };
 	OP_TRY_ALLOC(!text.failed && event.name && event.description &&
 		     op_listed_events_push(&listing->events, event));
 	return NULL;

@@ -10,6 +10,7 @@ struct op_listed_event {
 	const char *default_mask_name; // NULL if its number says it all.
 	uint64_t default_mask;
 	bool has_default_mask;
+	bool is_only_counted; // It cannot be sampled.
 };
 OP_DEFINE_VECTOR(op_listed_events, struct op_listed_event)
 
