@@ -7,8 +7,8 @@ AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmis
 bin_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
-unit_tests =
 CLEANFILES =
+unit_tests =
 EXTRA_DIST = README.md setup events debian
 
 # What each layer links: itself and the layers below it, so that a wrong dependency fails the build.
@@ -17,7 +17,7 @@ op_libs = libop/libop.a $(util_libs) $(LIBELF_LIBS) $(ZLIB_LIBS) $(PFM_LIBS)
 db_libs = libdb/libdb.a $(op_libs) -lm
 daemon_libs = daemon/librecorder.a $(db_libs) $(LIBDW_LIBS)
 pp_libs = pp/libpp.a $(db_libs) $(OPCODES_LIBS) $(BFD_LIBS) $(LIBDW_LIBS) $(LIBARCHIVE_LIBS) \
-	$(ZSTD_LIBS) $(JANSSON_LIBS)
+	$(ZSTD_LIBS) $(JANSSON_LIBS) -lresolv
 
 include libutil/local.mk
 include libop/local.mk

@@ -15,6 +15,7 @@ noinst_LIBRARIES += %D%/libutil.a
 	%D%/meter.c %D%/meter.h \
 	%D%/nearest.c %D%/nearest.h \
 	%D%/notice.c %D%/notice.h \
+	%D%/notice_log.c %D%/notice_log.h \
 	%D%/output_tree.c %D%/output_tree.h \
 	%D%/printable.c %D%/printable.h \
 	%D%/progress.c %D%/progress.h \

@@ -26,6 +26,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/format/folded.c \
 	%D%/format/gmon.c %D%/format/gmon.h \
 	%D%/format/header.c %D%/format/header.h \
+	%D%/format/html.c \
 	%D%/format/json_text.c %D%/format/json_text.h \
 	%D%/format/jsonl.c \
 	%D%/format/svg.c \
@@ -41,6 +42,15 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/gprof/target.c %D%/gprof/target.h \
 	%D%/jit/frame_state.c %D%/jit/frame_state.h \
 	%D%/jit/jit_code.c %D%/jit/jit_code.h \
+	%D%/page/code.c \
+	%D%/page/contexts.c \
+	%D%/page/functions.c \
+	%D%/page/heat.c %D%/page/heat.h \
+	%D%/page/page.c %D%/page/page.h \
+	%D%/page/side.h \
+	%D%/page/source_lines.c %D%/page/source_lines.h \
+	%D%/page/tree.c \
+	%D%/page/view_page.c \
 	%D%/profile/boot_lines.c %D%/profile/boot_lines.h \
 	%D%/profile/boot_places.c %D%/profile/boot_places.h \
 	%D%/profile/boot_segments.c %D%/profile/boot_segments.h \
@@ -139,6 +149,20 @@ nodist_%C%_libpp_a_SOURCES = %D%/format/flame_files.c
 		$(srcdir)/%D%/embed op_flame_style <$(srcdir)/%D%/format/web/flame_graph.css && \
 		$(srcdir)/%D%/embed op_flame_script <$(srcdir)/%D%/format/web/flame_graph.js; \
 	} >$@.new && mv $@.new $@
+
+# Each module comes after those whose constants it uses as it loads.
+page_files = page.html page.css \
+	dom.js figures.js reader.js profile.js state.js selection.js branches.js model.js colours.js \
+	table.js columns.js timeline.js flame.js call_tree.js functions.js code.js details.js health.js \
+	toolbar.js main.js
+page_paths = $(page_files:%=$(srcdir)/%D%/page/web/%)
+EXTRA_DIST += %D%/page/assemble %D%/page/web
+CLEANFILES += %D%/page_shell.html %D%/page_shell.c
+nodist_%C%_libpp_a_SOURCES += %D%/page_shell.c
+%D%/page_shell.html: %D%/page/assemble $(page_paths)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(srcdir)/%D%/page/assemble $(page_paths) >$@.new && mv $@.new $@
+%D%/page_shell.c: %D%/page_shell.html %D%/embed
+	$(AM_V_GEN)$(srcdir)/%D%/embed op_page_shell <%D%/page_shell.html >$@.new && mv $@.new $@
 
 bin_PROGRAMS += bin/opannotate
 bin_opannotate_SOURCES = \

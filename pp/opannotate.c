@@ -12,17 +12,6 @@ enum {
 	OPTION_OBJDUMP_PARAMS,
 };
 
-static struct op_error *add_items(struct op_strings *items, const struct poptOption *option,
-				  const char *list)
-{
-	size_t earlier = items->list.count;
-	OP_TRY_ALLOC(op_strings_split(items, list));
-	return items->list.count > earlier ?
-		       NULL :
-		       op_error_advise(op_error_new(EINVAL, "--%s is empty", option->longName),
-				       "Give it %s, with commas between them.", option->argDescrip);
-}
-
 static struct op_error *take_option(void *context, const struct poptOption *option,
 				    const char *value)
 {
@@ -31,13 +20,13 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 	case OPTION_OUTPUT_DIR:
 		return op_set_string(&options->output_dir, value) ? NULL : &op_out_of_memory;
 	case OPTION_SEARCH_DIRS:
-		return add_items(&options->places.search_dirs, option, value);
+		return op_add_items(&options->places.search_dirs, option, value);
 	case OPTION_BASE_DIRS:
-		return add_items(&options->places.base_dirs, option, value);
+		return op_add_items(&options->places.base_dirs, option, value);
 	case OPTION_INCLUDE_FILE:
-		return add_items(&options->files.included, option, value);
+		return op_add_items(&options->files.included, option, value);
 	case OPTION_EXCLUDE_FILE:
-		return add_items(&options->files.excluded, option, value);
+		return op_add_items(&options->files.excluded, option, value);
 	case OPTION_OBJDUMP_PARAMS:
 		options->has_objdump_params = true;
 		return op_objdump_params_add(&options->style, value);

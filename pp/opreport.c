@@ -18,6 +18,8 @@ enum {
 	OPTION_OUTPUT,
 	OPTION_FAIL_ABOVE,
 	OPTION_PER,
+	OPTION_SEARCH_DIRS,
+	OPTION_BASE_DIRS,
 };
 
 static struct op_error *add_sort_keys(struct op_view_options *view, const char *list)
@@ -98,6 +100,10 @@ static struct op_error *take_option(void *context, const struct poptOption *opti
 	case OPTION_PER:
 		options->shared.seconds = true;
 		return parse_work(value, options->view.work);
+	case OPTION_SEARCH_DIRS:
+		return op_add_items(&options->source_places.search_dirs, option, value);
+	case OPTION_BASE_DIRS:
+		return op_add_items(&options->source_places.base_dirs, option, value);
 	default:
 		return op_take_shared_option(&options->shared, option->val, value);
 	}
@@ -159,12 +165,18 @@ int main(int argc, const char **argv)
 		OP_VALUE_OPTION("separate", 0, OPTION_SEPARATE,
 				"keep apart none, lib, kernel, thread, cpu or all", "LIST"),
 		OP_FLAG_OPTION("xml", 'X', &options.xml, "write XML"),
-		OP_VALUE_OPTION("format", 0, OPTION_FORMAT, "text, xml, folded, svg or jsonl",
+		OP_VALUE_OPTION("format", 0, OPTION_FORMAT, "text, xml, folded, svg, jsonl or html",
 				"FORMAT"),
 		OP_VALUE_OPTION("step", 0, OPTION_STEP,
 				"the length of time that a row of jsonl covers", "LENGTH"),
 		OP_VALUE_OPTION("output-file", 'o', OPTION_OUTPUT, "write here, in place of stdout",
 				"FILE"),
+		OP_FLAG_OPTION("no-code", 0, &view->omits_code,
+			       "html: leave out source and assembly"),
+		OP_VALUE_OPTION("search-dirs", 0, OPTION_SEARCH_DIRS,
+				"html: where to look for source files first", "DIRS"),
+		OP_VALUE_OPTION("base-dirs", 0, OPTION_BASE_DIRS,
+				"html: what to cut from a source's path for that", "DIRS"),
 		OP_PLACE_OPTIONS,
 		OP_CLI_COMMON_OPTIONS('?', 0),
 		POPT_TABLEEND

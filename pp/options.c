@@ -59,6 +59,17 @@ static struct op_error *add_names(struct op_strings *names, const char *list)
 				       "Give -i and -e names, with commas between them.");
 }
 
+struct op_error *op_add_items(struct op_strings *items, const struct poptOption *option,
+			      const char *list)
+{
+	size_t earlier = items->list.count;
+	OP_TRY_ALLOC(op_strings_split(items, list));
+	return items->list.count > earlier ?
+		       NULL :
+		       op_error_advise(op_error_new(EINVAL, "--%s is empty", option->longName),
+				       "Give it %s, with commas between them.", option->argDescrip);
+}
+
 struct op_error *op_take_shared_option(struct op_shared_options *options,
 				       enum op_shared_option which, const char *value)
 {

@@ -78,6 +78,9 @@ enum op_shared_option {
 void op_shared_options_release(struct op_shared_options *options);
 struct op_error *op_take_shared_option(struct op_shared_options *options,
 				       enum op_shared_option which, const char *value);
+/** Add those of a comma list, which must have some. */
+struct op_error *op_add_items(struct op_strings *items, const struct poptOption *option,
+			      const char *list);
 /** With or without a percent sign. An error calls it `what`. */
 struct op_error *op_parse_percent(const char *what, const char *text, double most, double *ret);
 /** As op_cli_finish(), with the prefix that the original gives each kind of error. */

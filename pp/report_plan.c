@@ -10,12 +10,13 @@ static const struct op_view_ops *const views[] = {
 	[OP_VIEW_STACKS] = &op_stacks_view,   [OP_VIEW_HEALTH] = &op_health_view,
 	[OP_VIEW_WALL] = &op_wall_view,	      [OP_VIEW_TIMELINE] = &op_timeline_view,
 	[OP_VIEW_BOOT] = &op_boot_view,	      [OP_VIEW_SAMPLES] = &op_samples_view,
-	[OP_VIEW_FLAME] = &op_flame_view,
+	[OP_VIEW_FLAME] = &op_flame_view,     [OP_VIEW_PAGE] = &op_page_view,
 };
 
 void op_report_options_release(struct op_report_options *options)
 {
 	op_shared_options_release(&options->shared);
+	op_source_places_release(&options->source_places);
 	free(options->format);
 	free(options->output);
 }
@@ -114,6 +115,23 @@ static struct op_error *check_table(const struct op_report_plan *plan)
 	return NULL;
 }
 
+static struct op_error *check_code(const struct op_report_options *options, enum op_view view)
+{
+	const struct op_source_places *places = &options->source_places;
+	if (view != OP_VIEW_PAGE && (options->view.omits_code || places->search_dirs.list.count ||
+				     places->base_dirs.list.count))
+		return op_error_advise(
+			op_error_new(
+				EINVAL,
+				"--no-code, --search-dirs and --base-dirs are for the HTML page"),
+			"Add -o profile.html, or use opannotate.");
+	if (places->base_dirs.list.count && !places->search_dirs.list.count)
+		return op_error_advise(
+			op_error_new(EINVAL, "--base-dirs is of no use without --search-dirs"),
+			"Give --search-dirs the directory that has the sources now.");
+	return NULL;
+}
+
 static enum op_view choose_view(const struct op_report_options *options,
 				const bool used[OP_FEATURES])
 {
@@ -142,6 +160,8 @@ static void settle_view_options(const struct op_report_options *options,
 	view->threshold = options->shared.threshold;
 	if (view->details)
 		*(view->arcs ? &view->locations : &view->addresses) = true;
+	view->source_places = &options->source_places;
+	view->demangling = options->shared.demangling;
 	view->samples = plan->writer->samples;
 	if (options->step)
 		view->samples.step = options->step;
@@ -189,7 +209,8 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 		.naming = { .inlining = options->inline_frames ? OP_INLINED_AS_FRAMES :
 								 OP_INLINED_IN_PLACE,
 			    .joins_clones = is_differential,
-			    .splits_compilations = options->view.details },
+			    .splits_compilations =
+				    options->view.details || plan->view == OP_VIEW_PAGE },
 		.needs_stacks = plan->view == OP_VIEW_TREE	     ? "--tree" :
 				view->inclusive			     ? "--inclusive" :
 				view->arcs && options->inline_frames ? "-c with --inline" :
@@ -255,6 +276,7 @@ struct op_error *op_plan_report(const struct op_report_options *options, bool is
 				     options->view.checks_slowdown ? "--fail-above" : "--per"),
 			"Give two specs in braces, as in: { session:previous } { }");
 	ret->view = ret->writer->only_view ? ret->writer->only_view : choose_view(options, used);
+	OP_TRY(check_code(options, ret->view));
 	ret->ops = views[ret->view];
 	settle_view_options(options, notices, ret);
 	ret->request = request_for(options, ret, is_differential);

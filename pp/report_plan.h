@@ -1,6 +1,7 @@
 // What opreport's options come to: one view, one writer, and what the profile must hold for them.
 #pragma once
 
+#include "pp/annotate/sources.h"
 #include "pp/format/writer.h"
 #include "pp/profile/views.h"
 #include "pp/subject.h"
@@ -9,6 +10,7 @@
 struct op_report_options {
 	struct op_shared_options shared;
 	struct op_view_options view;
+	struct op_source_places source_places;
 	char *format, *output; // Each may be NULL.
 	int symbols, tree, health, xml, no_header, inline_frames;
 	int wall;		// It needs `owners`.

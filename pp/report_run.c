@@ -1,5 +1,6 @@
 #include "pp/report_run.h"
 
+#include "libutil/notice_log.h"
 #include "libutil/progress.h"
 #include "pp/format/destination.h"
 #include "pp/profile/batches.h"
@@ -166,11 +167,15 @@ struct op_error *op_report_run(const struct op_report_options *options, const ch
 			       const struct op_strings *words, const struct op_notices *notices,
 			       FILE *out, bool *has_failed)
 {
+	OP_SCOPED(op_notice_log) log = { .outer = notices };
+	const struct op_notices logged = op_logged_notices(&log);
 	OP_SCOPED(op_built_report) built = { 0 };
 	const struct op_writer_ops *writer;
 	OP_TRY(op_choose_writer(options, &writer));
 	OP_TRY(op_check_destination(writer, options->output, out));
-	OP_TRY(op_report_build(&built, options, words, notices));
+	OP_TRY(op_report_build(&built, options, words, &logged));
+	OP_TRY_ALLOC(!log.failed);
+	built.report.notices = &log.lines;
 	built.report.command_line = command_line;
 	*has_failed = built.report.has_failed;
 	return op_write_report(writer, &built.report, options->output, out);

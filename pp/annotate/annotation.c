@@ -40,6 +40,19 @@ uint64_t op_build_time(const struct op_annotation *annotation, const struct op_h
 	return image->info.file.mtime + (op_image_is_original(image) ? OP_SECOND - 1 : 0);
 }
 
+// The first instruction may be that of an inlined function, on a line that is none of its own.
+struct op_error *op_find_start(const struct op_annotation *annotation,
+			       const struct op_hot_function *hot, struct op_scopes *scopes,
+			       struct op_source_line *ret)
+{
+	OP_TRY(op_locate_function(annotation->resolver, hot->spots->function));
+	OP_TRY(op_image_symbols_scopes(hot->symbols, hot->function->address, scopes));
+	const struct op_scope_at *outermost =
+		scopes->count > 1 ? &scopes->items[scopes->count - 1] : NULL;
+	*ret = outermost && outermost->declared.file ? outermost->declared : hot->function->start;
+	return NULL;
+}
+
 enum op_flaw op_flaw_without_debug_data(const struct op_annotation *annotation,
 					const struct op_hot_function *hot, enum op_flaw usual)
 {
@@ -50,7 +63,7 @@ enum op_flaw op_flaw_without_debug_data(const struct op_annotation *annotation,
 		       usual;
 }
 
-static enum op_flaw why_no_file(const struct op_profile_image *image)
+enum op_flaw op_flaw_without_file(const struct op_profile_image *image)
 {
 	if (image->info.fault == OP_FAULT_UNMAPPED || image->origin == OP_FROM_FOLDED)
 		return OP_FLAW_NO_FILE_AT_ALL;
@@ -60,11 +73,10 @@ static enum op_flaw why_no_file(const struct op_profile_image *image)
 						     OP_FLAW_NO_FILE_AT_ALL;
 }
 
-static struct op_error *add_group(struct op_annotation *annotation, const struct op_group *group)
+struct op_error *op_annotation_add(struct op_annotation *annotation, uint32_t place_id,
+				   const struct op_place *place, const struct op_group *group)
 {
-	uint32_t place_id, index;
-	OP_TRY(op_resolve(annotation->resolver, group->key.stack, &place_id));
-	const struct op_place *place = op_place_at(annotation->resolver, place_id);
+	uint32_t index;
 	struct op_spot spot = { .function = place->function, .image = place->frame.image };
 	struct op_image_symbols *symbols;
 	OP_TRY(op_resolve_image(annotation->resolver, spot.image, &symbols));
@@ -77,7 +89,8 @@ static struct op_error *add_group(struct op_annotation *annotation, const struct
 			&annotation->flaws,
 			symbols->files.code ?
 				OP_FLAW_NO_FILE_AT_ALL :
-				why_no_file(&annotation->profile->images.items[spot.image]),
+				op_flaw_without_file(
+					&annotation->profile->images.items[spot.image]),
 			op_function_at(annotation->resolver, spot.function)->build->path,
 			group->amount.count);
 	OP_TRY_ALLOC(op_counter_add_group(&annotation->by_place, place_id, annotation->profile,
@@ -124,9 +137,9 @@ static struct op_error *gather_functions(struct op_annotation *annotation)
 	return NULL;
 }
 
-struct op_error *op_annotation_make(struct op_annotation *annotation,
-				    const struct op_profile *profile, struct op_resolver *resolver,
-				    const struct op_notices *notices)
+struct op_error *op_annotation_start(struct op_annotation *annotation,
+				     const struct op_profile *profile, struct op_resolver *resolver,
+				     const struct op_notices *notices)
 {
 	size_t columns = op_row_width(profile);
 	*annotation = (struct op_annotation){ .profile = profile,
@@ -135,13 +148,28 @@ struct op_error *op_annotation_make(struct op_annotation *annotation,
 					      .by_place.columns = columns,
 					      .by_function.columns = columns };
 	OP_TRY_ALLOC(op_u64s_extend(&annotation->totals, columns));
-	OP_ACTIVITY(placing, notices, .what = "Placing the samples");
-	OP_VECTOR_FOR_EACH(group, &profile->groups) {
-		op_activity_reach(&placing, group - profile->groups.items, profile->groups.count);
-		OP_TRY(add_group(annotation, group));
-	}
+	return NULL;
+}
+
+struct op_error *op_annotation_finish(struct op_annotation *annotation)
+{
 	for (size_t i = 0; i < annotation->spots.count; i++)
 		annotation->spots.items[i].counts = op_counter_row(&annotation->by_place, i);
 	op_spots_sort(&annotation->spots, compare_spots);
 	return gather_functions(annotation);
+}
+
+struct op_error *op_annotation_make(struct op_annotation *annotation,
+				    const struct op_profile *profile, struct op_resolver *resolver,
+				    const struct op_notices *notices)
+{
+	OP_TRY(op_annotation_start(annotation, profile, resolver, notices));
+	OP_ACTIVITY(placing, notices, .what = "Placing the samples");
+	OP_VECTOR_FOR_EACH(group, &profile->groups) {
+		uint32_t place;
+		op_activity_reach(&placing, group - profile->groups.items, profile->groups.count);
+		OP_TRY(op_resolve(resolver, group->key.stack, &place));
+		OP_TRY(op_annotation_add(annotation, place, op_place_at(resolver, place), group));
+	}
+	return op_annotation_finish(annotation);
 }

@@ -41,6 +41,15 @@ struct op_error *op_annotation_make(struct op_annotation *annotation,
 				    const struct op_notices *notices);
 void op_annotation_release(struct op_annotation *annotation);
 
+// The three steps of op_annotation_make(), for other places than those of the samples.
+struct op_error *op_annotation_start(struct op_annotation *annotation,
+				     const struct op_profile *profile, struct op_resolver *resolver,
+				     const struct op_notices *notices);
+/** `place_id` is any number that tells the place from others. */
+struct op_error *op_annotation_add(struct op_annotation *annotation, uint32_t place_id,
+				   const struct op_place *place, const struct op_group *group);
+struct op_error *op_annotation_finish(struct op_annotation *annotation);
+
 /** Over all columns. */
 uint64_t op_samples_in(const struct op_annotation *annotation, const uint64_t *counts);
 /** The larger first, by the first column in which they differ. */
@@ -48,6 +57,11 @@ int op_compare_heat(const struct op_annotation *annotation, const uint64_t *a, c
 /** `usual`, unless the function is of the vdso, whose debug data has another remedy. */
 enum op_flaw op_flaw_without_debug_data(const struct op_annotation *annotation,
 					const struct op_hot_function *hot, enum op_flaw usual);
+enum op_flaw op_flaw_without_file(const struct op_profile_image *image);
+/** The line that a function starts on. `scopes` is scratch. */
+struct op_error *op_find_start(const struct op_annotation *annotation,
+			       const struct op_hot_function *hot, struct op_scopes *scopes,
+			       struct op_source_line *ret);
 /** When the function's binary was built; 0 if that is unknown. */
 uint64_t op_build_time(const struct op_annotation *annotation, const struct op_hot_function *hot);
 

@@ -63,25 +63,13 @@ static struct op_error *add_spot(struct pass *pass, const struct op_hot_function
 	return NULL;
 }
 
-// The first instruction may be that of an inlined function, on a line that is none of its own.
-static struct op_error *find_start(struct pass *pass, const struct op_hot_function *hot,
-				   struct op_source_line *ret)
-{
-	OP_TRY(op_locate_function(pass->annotation->resolver, hot->spots->function));
-	OP_TRY(op_image_symbols_scopes(hot->symbols, hot->function->address, &pass->scopes));
-	const struct op_scope_at *outermost =
-		pass->scopes.count > 1 ? &pass->scopes.items[pass->scopes.count - 1] : NULL;
-	*ret = outermost && outermost->declared.file ? outermost->declared : hot->function->start;
-	return NULL;
-}
-
 static struct op_error *add_function(struct pass *pass, const struct op_hot_function *hot)
 {
 	for (size_t i = 0; i < hot->spot_count; i++)
 		OP_TRY(add_spot(pass, hot, &hot->spots[i]));
 	struct op_source_line start = { 0 };
 	if (!hot->function->gap)
-		OP_TRY(find_start(pass, hot, &start));
+		OP_TRY(op_find_start(pass->annotation, hot, &pass->scopes, &start));
 	if (!start.file)
 		return NULL;
 	struct op_source *source;

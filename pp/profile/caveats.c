@@ -11,7 +11,13 @@
 static void warn_of_cuts(const struct op_profile *profile, const struct op_notices *notices)
 {
 	uint64_t cuts[OP_CUT_ROOTS] = { 0 }, total = 0, unasked = 0;
+	bool has_samples = false; // Beside them, microseconds of waiting would hide any cut.
+	OP_VECTOR_FOR_EACH(each, &profile->events)
+		has_samples |= !op_event_is_timed(&each->event) && each->recorded.count;
 	OP_VECTOR_FOR_EACH(group, &profile->groups) {
+		if (has_samples &&
+		    op_event_is_timed(&profile->events.items[group->key.event].event))
+			continue;
 		cuts[group->key.cut] += group->amount.count;
 		total += group->amount.count;
 	}

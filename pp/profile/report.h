@@ -18,6 +18,7 @@ enum op_view {
 	OP_VIEW_BOOT, // Its findings count nanoseconds.
 	OP_VIEW_SAMPLES,
 	OP_VIEW_FLAME,
+	OP_VIEW_PAGE,
 };
 
 struct op_share {
@@ -180,6 +181,9 @@ struct op_setting_text {
 };
 OP_DEFINE_VECTOR(op_setting_texts, struct op_setting_text)
 
+struct op_page;
+void op_page_free(struct op_page *page); // Accepts NULL.
+
 /** It borrows from the profile and its symbols. */
 struct op_report {
 	enum op_view view;
@@ -189,6 +193,7 @@ struct op_report {
 	bool has_failed; // The check that --fail-above asks for.
 	bool has_header;
 	const char *command_line;
+	const struct op_strings *notices; // Those given while it was built.
 	struct op_setting_texts settings;
 
 	struct op_rows rows;
@@ -206,6 +211,7 @@ struct op_report {
 	struct op_stack_rows stacks;
 	struct op_sample_set samples;
 	struct op_flame flame;
+	struct op_page *page;
 
 	struct op_timeline_rows timeline;
 	struct op_findings findings;
@@ -236,6 +242,7 @@ static inline void op_report_release(struct op_report *report)
 	op_stack_rows_release(&report->stacks);
 	op_sample_set_release(&report->samples);
 	op_boxes_release(&report->flame.boxes);
+	op_page_free(report->page);
 	op_timeline_rows_release(&report->timeline);
 	op_findings_release(&report->findings);
 	op_strings_release(&report->strings);

@@ -68,6 +68,9 @@ struct op_sample_set {
 void op_sample_set_release(struct op_sample_set *set);
 /** Have the profile keep apart what the request does. */
 void op_query_for_samples(struct op_query *query, const struct op_sample_request *request);
+/** Move *node down to its child, which is added if it is new. Only this may change `children`. */
+OP_MUST_CHECK bool op_descend(struct op_nodes *nodes, struct op_id_map *children, uint32_t frame,
+			      uint32_t *node);
 
 static inline const struct op_sample_frame *op_sample_frame_at(const struct op_sample_set *set,
 							       uint32_t node)

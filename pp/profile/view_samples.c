@@ -117,10 +117,8 @@ static struct op_error *add_frame(struct collector *collector, uint32_t id, uint
 	return NULL;
 }
 
-// Moves *node down to its child.
-static bool descend(struct collector *collector, uint32_t frame, uint32_t *node)
+bool op_descend(struct op_nodes *nodes, struct op_id_map *children, uint32_t frame, uint32_t *node)
 {
-	struct op_nodes *nodes = &collector->set->nodes;
 	// Most nodes are added right after their parent, and need no place in the map.
 	uint32_t next = *node + 1;
 	if (next == nodes->count && !op_nodes_push(nodes, (struct op_node){ *node, frame }))
@@ -129,12 +127,17 @@ static bool descend(struct collector *collector, uint32_t frame, uint32_t *node)
 		*node = next;
 		return true;
 	}
-	uint32_t *known = op_id_map_insert(&collector->children, op_pack(*node, frame));
+	uint32_t *known = op_id_map_insert(children, op_pack(*node, frame));
 	if (!known || (!*known && !op_nodes_push(nodes, (struct op_node){ *node, frame })))
 		return false;
 	*known = *known ? *known : nodes->count;
 	*node = *known - 1;
 	return true;
+}
+
+static bool descend(struct collector *collector, uint32_t frame, uint32_t *node)
+{
+	return op_descend(&collector->set->nodes, &collector->children, frame, node);
 }
 
 static struct op_error *descend_by_places(struct collector *collector, uint32_t innermost,

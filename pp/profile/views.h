@@ -16,6 +16,8 @@ enum op_sort_key {
 	OP_SORT_KEYS,
 };
 
+struct op_source_places;
+
 struct op_view_options {
 	double threshold; // In percent. Rows below it are hidden, and still count in totals.
 	enum op_sort_key sort_keys[OP_SORT_KEYS]; // Those that were named.
@@ -26,6 +28,11 @@ struct op_view_options {
 	double fail_above;     // In percent of the first profile's total.
 	double work[OP_SIDES]; // 0 unless given.
 	struct op_sample_request samples;
+
+	// Of the code in the HTML page.
+	int omits_code;
+	enum op_demangling demangling;
+	const struct op_source_places *source_places;
 };
 
 struct op_view_input {
@@ -50,6 +57,7 @@ extern const struct op_view_ops op_summary_view, op_symbols_view, op_tree_view, 
 extern const struct op_view_ops op_timeline_view;
 extern const struct op_view_ops op_boot_view;
 extern const struct op_view_ops op_flame_view;
+extern const struct op_view_ops op_page_view;
 extern const struct op_view_ops op_samples_view; // Another view may call its build() first.
 
 extern const struct op_view_ops op_wall_view;
