@@ -11,6 +11,7 @@ dist_doc_DATA = \
 	%D%/jit.md \
 	%D%/kernel.md \
 	%D%/original-sessions.md \
+	%D%/page.md \
 	%D%/performance.md \
 	%D%/sampling.md \
 	%D%/seconds.md \

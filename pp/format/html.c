@@ -10,7 +10,7 @@
 
 #define BYTES_IN_A_LINE 57 // Mail may break longer lines.
 
-extern const char op_page_shell[]; // From pp/page/assemble.
+extern const unsigned char op_page_shell[]; // From pp/page/assemble.
 
 static void add_preface(struct op_buffer *out, const struct op_report *report)
 {
@@ -190,7 +190,7 @@ static struct op_error *write_html(const struct op_report *report, FILE *out)
 	OP_TRY_ALLOC(!plain.failed && packed &&
 		     compress(packed, &size, plain.data, plain.size) == Z_OK);
 
-	fputs(op_page_shell, out);
+	fputs((const char *)op_page_shell, out);
 	fputs("<script id=\"profile\" type=\"application/octet-stream\">\n", out);
 	for (size_t at = 0; at < size; at += BYTES_IN_A_LINE) {
 		char line[2 * BYTES_IN_A_LINE];
