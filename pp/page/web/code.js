@@ -40,8 +40,8 @@ function sourceRows({ lines, files }, sums) {
   lines.forEach(({ file, number, text }, line) => {
     const { path } = files[file];
     if (!hasText.has(file) && !sums.has(line)) return;
-    if (file !== lastFile) rows.push(note(path, "file"));
-    else if (hasText.has(file) && lines[line - 1].number + 1 !== number) rows.push(note("⋯", "faint"));
+    if (file !== lastFile && files.length > 1) rows.push(note(path, "file"));
+    else if (file === lastFile && hasText.has(file) && lines[line - 1].number + 1 !== number) rows.push(note("⋯", "faint"));
     lastFile = file;
     const row = { place: String(number), text, line, file: files[file], ...(sums.get(line) ?? NO_SAMPLES) };
     rows.push(hasText.has(file) ? row : { ...row, text: `${path.split("/").pop()}:${number}` });
@@ -179,6 +179,7 @@ export class Code {
     this.shownFn = fn;
     const table = this.tables.find(({ rows }) => rows.length);
     table?.choose(byHeat(table.rows)[0] ?? 0);
+    for (const each of this.tables) each.bringIntoView(each.current, true);
   }
 
   focus() {

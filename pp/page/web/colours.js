@@ -35,13 +35,10 @@ export function functionColour({ name, image, kind }) {
   return isDark() ? `hsl(${hue} ${saturation * 0.8}% ${33 + shade}%)` : `hsl(${hue} ${saturation}% ${78 + shade}%)`;
 }
 
-/**
- * Red for a share that grew, and blue for one that shrank. It is strongest at double or half.
- * @param {[number, number]} shares
- */
-export function changeColour([before, after]) {
-  const strength = Math.min(2 * Math.abs(after - before) / (Math.max(before, after) || 1), 1);
-  const hue = after > before ? 4 : 215;
+/** @param {number} change From -1, blue, to 1, red. */
+export function changeColour(change) {
+  const strength = Math.abs(change);
+  const hue = change > 0 ? 4 : 215;
   return isDark()
     ? `hsl(${hue} ${65 * strength}% ${25 + 15 * strength}%)`
     : `hsl(${hue} ${85 * Math.sqrt(strength)}% ${90 - 20 * strength}%)`;

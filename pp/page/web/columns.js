@@ -45,15 +45,15 @@ export function changeColumns(model, title, weights) {
   const points = (/** @type {Row} */ row) => shares(row)[1] - shares(row)[0];
   return [
     ...["before", "after"].map((side, index) => ({
-      heading: `${title} ${side}`, width: "13ch", className: "number",
+      heading: `${title} ${side}`, width: "12ch", className: "number",
       key: (/** @type {Row} */ row) => shares(row)[index],
       cell: (/** @type {Row} */ row) => (shares(row)[index] ? percent(shares(row)[index], 100) : ""),
     })),
     {
-      heading: `${title} change`, width: "19ch", className: "number",
+      heading: `${title} change`, width: "17ch", className: "number",
       key: (row) => Math.abs(points(row)),
       cell: (row) => (relativeChange(shares(row)) ? `${signed(points(row))} (${relativeChange(shares(row))})` : ""),
-      colour: (row) => (points(row) ? changeColour(shares(row)) : ""),
+      colour: (row) => (points(row) ? changeColour(model.changeOf(weights(row))) : ""),
     },
   ];
 }

@@ -24,6 +24,8 @@ export function unitName(unit) {
  * @param {Unit} unit
  */
 export function amountWithUnit(weight, unit) {
+  const seconds = unit === "microseconds" ? weight / 1e6 : unit === "nanoseconds" ? weight / 1e9 : 0;
+  if (seconds >= 10) return `${THOUSANDTHS.format(seconds)} s`;
   return `${amount(weight, unit)} ${weight === 1 && unit === "samples" ? "sample" : unitName(unit)}`;
 }
 
@@ -37,8 +39,8 @@ export function percent(part, whole) {
 }
 
 /** @param {number} value */
-export function signed(value) {
-  const digits = Math.abs(value).toFixed(2);
+export function signed(value, decimals = 2) {
+  const digits = Math.abs(value).toFixed(decimals);
   return Number(digits) ? `${value < 0 ? "-" : "+"}${digits}` : digits;
 }
 
@@ -47,7 +49,7 @@ export function signed(value) {
  * @param {[number, number]} shares
  */
 export function relativeChange([before, after]) {
-  if (before && after) return `${signed(100 * (after - before) / before)}%`;
+  if (before && after) return `${signed(100 * (after - before) / before, 1)}%`;
   return after ? "new" : before ? "gone" : "";
 }
 

@@ -111,15 +111,12 @@ export class Flame {
     const { model } = this;
     const { name, image } = model.profile.functions[branch.fn];
     const { unit } = model.event;
-    let figures = `${amountWithUnit(branch.total, unit)}, ${percent(branch.total, model.shown.sum)}`;
-    if (model.profile.isComparison) {
-      figures += `; ${describeChange(model.shares(model.beforeAndAfter(branch)))}`;
-    } else {
-      figures += `; self ${amountWithUnit(model.branches.selfOf(branch), unit)}`;
-    }
+    const share = model.profile.isComparison
+      ? describeChange(model.shares(model.beforeAndAfter(branch)))
+      : `${percent(branch.total, model.shown.sum)}; self ${amountWithUnit(model.branches.selfOf(branch), unit)}`;
     return [
       make("b", {}, name), " ", make("span", { className: "faint" }, image), " ",
-      make("span", { className: "figures" }, figures),
+      make("span", { className: "figures" }, `${amountWithUnit(branch.total, unit)}, ${share}`),
     ];
   }
 
@@ -192,14 +189,14 @@ export class Flame {
   colourOf(branch) {
     const { model } = this;
     return model.profile.isComparison
-      ? changeColour(model.shares(model.beforeAndAfter(branch)))
+      ? changeColour(model.changeOf(model.beforeAndAfter(branch)))
       : functionColour(model.profile.functions[branch.fn]);
   }
 
   renderLegend() {
     const { functions, isComparison } = this.model.profile;
     const entries = isComparison
-      ? [["shrank", changeColour([2, 1])], ["same share", changeColour([1, 1])], ["grew", changeColour([1, 2])]]
+      ? [["shrank", changeColour(-1)], ["same share", changeColour(0)], ["grew", changeColour(1)]]
       : KINDS.filter((kind) => kind !== "heading" && functions.some((fn) => fn.kind === kind))
         .map((kind) => [kind, functionColour({ name: "", image: "", kind })]);
     byId("legend").replaceChildren(...entries.flatMap(([label, colour]) => {

@@ -17,7 +17,8 @@ export class Health {
   constructor({ command, origin, notices, findings, findingsBefore, isComparison }) {
     /** @type {[string, Finding[]][]} */
     const parts = isComparison ? [["Before", findings.slice(0, findingsBefore)], ["After", findings.slice(findingsBefore)]] : [["Health", findings]];
-    const warnings = notices.filter((notice) => notice.startsWith("warning"));
+    const warnings = notices.filter((notice) => /^warning/i.test(notice));
+    byId("warning").textContent = byId("warning").title = warnings[0] ?? "";
     byId("warnings").textContent = warnings.length ? `${warnings.length} warning${warnings.length > 1 ? "s" : ""}` : "";
     byId("health").append(
       make("h2", {}, "This page"),

@@ -50,7 +50,7 @@ class Page {
     this.shownTab = "";
     byId("title").textContent = titleOf(profile);
     document.title = `${byId("title").textContent} - opreport`;
-    byId("lacks").hidden = profile.hasStacks;
+    byId("warning").addEventListener("click", () => model.go({ tab: "health" }));
     byId("timeline").hidden = !this.timeline;
     for (const tab of TABS) byId(`${tab}-tab`).addEventListener("click", () => model.go({ tab }));
     byId("help-button").addEventListener("click", () => byId("help", HTMLDialogElement).showModal());

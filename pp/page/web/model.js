@@ -2,9 +2,12 @@
 /** @import { Profile } from "./profile.js" */
 /** @import { State } from "./state.js" */
 import { Branches } from "./branches.js";
+import { clamp } from "./dom.js";
 import { ROOT, STATES } from "./profile.js";
 import { Selection, search } from "./selection.js";
 import { Address } from "./state.js";
+
+const CLEAR_DEVIATIONS = 3;
 
 /**
  * Gives a function that computes its value anew only when one of its inputs has changed.
@@ -142,5 +145,17 @@ export class Model {
    */
   shares([before, after]) {
     return [100 * before / (this.sides[1].sum || 1), 100 * after / (this.sides[0].sum || 1)];
+  }
+
+  /**
+   * From -1 to 1, and full at half or double the share. It is less where so few samples could differ by chance.
+   * @param {[number, number]} weights
+   */
+  changeOf(weights) {
+    const [before, after] = this.shares(weights);
+    const size = clamp(2 * (after - before) / (Math.max(before, after) || 1), -1, 1);
+    if (this.event.unit !== "samples") return size;
+    const chance = Math.hypot(...this.shares([Math.sqrt(weights[0]), Math.sqrt(weights[1])]));
+    return size * Math.min(Math.abs(after - before) / (CLEAR_DEVIATIONS * chance || 1), 1) ** 2;
   }
 }

@@ -78,11 +78,11 @@ export class Table {
   }
 
   /** @param {number} index */
-  bringIntoView(index) {
+  bringIntoView(index, isNew = false) {
     const { scrollTop, clientHeight } = this.element;
     const top = index * ROW_HEIGHT;
     const near = clamp(scrollTop, top + ROW_HEIGHT + this.head.offsetHeight - clientHeight, top);
-    this.element.scrollTop = Math.abs(near - scrollTop) > 2 * ROW_HEIGHT ? top - clientHeight / 3 : near;
+    this.element.scrollTop = isNew || Math.abs(near - scrollTop) > 2 * ROW_HEIGHT ? top - clientHeight / 3 : near;
     this.draw();
   }
 

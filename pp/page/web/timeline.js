@@ -11,10 +11,19 @@ const AXIS_HEIGHT = 18;
 const TRACK_HEIGHT = 22;
 const MOST_TRACKS_IN_VIEW = 6.5;
 const LEAST_DRAG = 4;
-const TICK_SPACING = 110;
+const TICK_SPACING = 120;
 const ALL_THREADS = -1;
+const LEAST_HISTORY = 600_000;
+const HALF_A_DAY = 43_200_000;
 
-/** @typedef {{thread: number, contexts: number[], sum: number, peak: number}} Track */
+/**
+ * @typedef {object} Track
+ * @property {number} thread
+ * @property {number[]} contexts
+ * @property {Map<number, number>[]} byState Then by step: the samples of that state and of those before it.
+ * @property {number} sum
+ * @property {number} peak
+ */
 
 export class Timeline {
   scroller = byId("timeline");
@@ -73,12 +82,13 @@ export class Timeline {
     const { state, profile, eventFilter } = this.model;
     return this.keptTracks([state.event, state.state], () => {
       /** @type {Track[]} */
-      const tracks = [ALL_THREADS, ...profile.threads.keys()].map((thread) => ({ thread, contexts: [], sum: 0, peak: 0 }));
+      const tracks = [ALL_THREADS, ...profile.threads.keys()].map((thread) => ({ thread, contexts: [], byState: [], sum: 0, peak: 0 }));
       profile.contexts.forEach((context, index) => {
         if (eventFilter(context)) for (const track of [tracks[0], tracks[context.thread + 1]]) track.contexts.push(index);
       });
       for (const track of tracks) {
-        for (const sum of this.stepSums(track, this.sums).values()) {
+        track.byState = STATES.map((_, most) => this.stepSums(track, this.sums, most));
+        for (const sum of track.byState[STATES.length - 1].values()) {
           track.sum += sum;
           track.peak = Math.max(track.peak, sum);
         }
@@ -108,6 +118,14 @@ export class Timeline {
     return byStep;
   }
 
+  /** @param {Track} track */
+  sumInRange(track) {
+    const [start = 0, end = Infinity] = this.model.state.range;
+    let sum = 0;
+    for (const [step, part] of track.byState[STATES.length - 1]) if (step >= start && step < end) sum += part;
+    return sum;
+  }
+
   /** @param {number} x */
   stepAt(x) {
     return clamp(Math.floor((x - this.labelWidth) / this.stepWidth), 0, this.model.profile.steps.length - 1);
@@ -133,7 +151,7 @@ export class Timeline {
       this.render();
     } else if (track) {
       const isOnLabel = event.offsetX < this.labelWidth;
-      const sum = isOnLabel ? track.sum : this.stepSums(track, this.sums).get(step) ?? 0;
+      const sum = isOnLabel ? track.sum : track.byState[STATES.length - 1].get(step) ?? 0;
       const when = isOnLabel ? "in all" : `at ${describeRange(profile, [step, step + 1])}, ${new Date(profile.steps[step]).toLocaleString()}`;
       showTooltip(event, make("b", {}, this.nameOf(track)), make("span", { className: "figures" }, `${amountWithUnit(sum, unit)} ${when}`));
     } else {
@@ -202,12 +220,12 @@ export class Timeline {
     pen.fillRect(0, bottom, this.scroller.clientWidth, 1);
     pen.globalAlpha = !threads.length || threads.includes(track.thread) ? 1 : 0.4;
     // Each state is drawn over the sum of itself and the later ones, which stacks them.
-    for (let state = STATES.length; state--;) drawBars(this.stepSums(track, this.sums, state), STATES[state]);
+    for (let state = STATES.length; state--;) drawBars(track.byState[state], STATES[state]);
     if (marked) drawBars(this.stepSums(track, marked), "marked");
     pen.fillStyle = themeColour("text");
     pen.fillText(fitText(pen, this.nameOf(track), labelWidth - 70), 8, y + TRACK_HEIGHT / 2);
     pen.fillStyle = themeColour("faint");
-    const share = percent(track.sum, this.tracks[0].sum);
+    const share = percent(this.sumInRange(track), this.sumInRange(this.tracks[0]));
     pen.fillText(share, labelWidth - 6 - pen.measureText(share).width, y + TRACK_HEIGHT / 2);
     pen.globalAlpha = 1;
   }
@@ -226,7 +244,7 @@ export class Timeline {
       if (step && time !== steps[step - 1] + stepLength) for (let y = AXIS_HEIGHT; y < clientHeight; y += 6) pen.fillRect(x, y, 1, 3);
       if (step % stride) return;
       pen.fillRect(x, 4, 1, AXIS_HEIGHT - 4);
-      pen.fillText(fitText(pen, duration(time - steps[0]), TICK_SPACING - 8), x + 4, AXIS_HEIGHT / 2);
+      pen.fillText(fitText(pen, describeTime(this.model.profile, time), TICK_SPACING - 8), x + 4, AXIS_HEIGHT / 2);
     });
   }
 
@@ -263,9 +281,24 @@ export class Timeline {
 }
 
 /**
+ * From the start; or in a long history, by the clock.
+ * @param {Model["profile"]} profile
+ * @param {number} time
+ */
+function describeTime({ steps, stepLength }, time) {
+  const span = steps[steps.length - 1] - steps[0];
+  if (span < LEAST_HISTORY) return duration(time - steps[0]);
+  return new Date(time).toLocaleString("en-GB", {
+    ...(span > HALF_A_DAY && { day: "numeric", month: "short" }),
+    hour: "2-digit", minute: "2-digit", second: stepLength % 60000 ? "2-digit" : undefined,
+  });
+}
+
+/**
  * @param {Model["profile"]} profile
  * @param {number[]} range
  */
-export function describeRange({ steps, stepLength }, [start, end]) {
-  return `${duration(steps[start] - steps[0])} to ${duration(steps[end - 1] + stepLength - steps[0])}`;
+export function describeRange(profile, [start, end]) {
+  const { steps, stepLength } = profile;
+  return `${describeTime(profile, steps[start])} to ${describeTime(profile, steps[end - 1] + stepLength)}`;
 }
