@@ -20,7 +20,7 @@ launch() {
 		ulimit -c 0
 		trap : INT
 		stty -g >stty-before
-		bash -c 'echo $$ >pid; exec env LC_ALL=C.UTF-8 "$@"' - "$@"
+		bash -c 'echo $$ >pid; exec env --default-signal LC_ALL=C.UTF-8 "$@"' - "$@"
 		status=$?
 		stty -g >stty-after
 		echo "ended with $status"
@@ -72,6 +72,10 @@ screen_matches() {
 
 shows() {
 	on_screen screen_matches "$@"
+}
+
+row_matches() {
+	grep -Eq -- "$2" <<<"$(sed -n "$1p" screen)"
 }
 
 screen_starts_with() {

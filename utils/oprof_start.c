@@ -1,6 +1,7 @@
 // oprof_start: runs the daemon and browses profiles, in a terminal.
 #include <signal.h>
 
+#include "libop/always_on.h"
 #include "utils/start/loop.h"
 
 #define PROGRAM "oprof_start"
@@ -56,7 +57,8 @@ static struct op_error *run(const struct op_app_options *options, const struct o
 	OP_TRY(op_app_open(&app, options, words));
 	OP_TRY(op_app_run(&app, ending_signal));
 	struct op_notices notices = op_cli_notices(PROGRAM);
-	if (app.controls.status.is_sampling && !app.controls.refusal)
+	if (app.controls.status.is_sampling && !app.controls.refusal &&
+	    !op_is_always_on_dir(app.controls.dir))
 		op_notify(&notices, "the daemon goes on sampling; `opcontrol --shutdown` ends it.");
 	return NULL;
 }

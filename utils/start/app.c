@@ -22,10 +22,11 @@ static struct op_error *choose_dir(struct op_app *app, const struct op_spec *spe
 	const char *dir = app->options->shared.session_dir;
 	OP_SCOPED(op_control) control = { 0 };
 	OP_SCOPED(op_sessions) sessions = { 0 };
+	// Bad settings need not stop the browsing, and each status tells of them.
 	if (!app->controls.refusal)
-		OP_TRY(op_control_open(&control, &notices));
+		op_error_free(op_control_open(&control, NULL));
 	const char *usual = op_settings_session_dir(&control.active);
-	if (!dir && !app->controls.refusal && op_daemon_exists(usual))
+	if (!dir && !app->controls.refusal && !app->has_time_range && op_daemon_exists(usual))
 		dir = usual;
 	OP_AUTO(op_error) *err = op_sessions_settle_dir(&sessions, dir, NULL, spec, &notices);
 	if (err && (app->controls.refusal || err->code != ENOENT))
@@ -184,7 +185,9 @@ struct op_error *op_app_tend(struct op_app *app)
 					.places = &app->options->places,
 					.words = &app->words,
 					.event = app->event,
-					.recent = app->recent };
+					.recent = app->recent,
+					.credits_calls = app->credits_calls &&
+							 app->page->kind == OP_PAGE_SOURCE };
 	question.options.session_dir = app->controls.dir;
 	// A function has one row, and an event one column, however the session was separated.
 	question.options.merge = OP_MERGE_CPU | OP_MERGE_TID | OP_MERGE_TGID | OP_MERGE_LIB;

@@ -32,8 +32,9 @@ struct op_app {
 	const struct op_app_options *options;
 	struct op_strings words; // The spec.
 	bool has_time_range;	 // Among those.
-	char *event;		 // As in struct op_question, like the next.
+	char *event;		 // As in struct op_question, like the next two.
 	uint64_t recent;
+	bool credits_calls;
 
 	struct op_controls controls;
 	struct op_page *page; // The top one. The lowest has the functions.

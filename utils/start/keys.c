@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "libop/always_on.h"
 #include "libop/quantity.h"
 #include "utils/start/prompt.h"
 
@@ -13,6 +14,7 @@ const char op_key_help[] =
 	"The profile\n"
 	"  Enter  open a function        Tab  its callers, source or assembly: c, o, a\n"
 	"  ] [  the next line with samples, or the one before\n"
+	"  i  in source: count inlined code where it is called, or where it is written\n"
 	"  l  the last 10 s, 1 min, 15 min, or all\n"
 	"  n  the next event             p  pause the screen, or go on\n"
 	"  b  browse a saved session\n"
@@ -38,7 +40,8 @@ const char *op_key_hints(const struct op_app *app)
 	case OP_PAGE_CALLS:
 		return "? help  Esc back  Enter open  Tab source  / search";
 	case OP_PAGE_SOURCE:
-		return "? help  Esc back  Tab assembly  ] [ lines with samples  / search";
+		return "? help  Esc back  Tab assembly  ] [ lines with samples  i inlining  / "
+		       "search";
 	case OP_PAGE_ASSEMBLY:
 		return "? help  Esc back  Tab callers  ] [ lines with samples  / search";
 	case OP_PAGE_EVENTS:
@@ -74,8 +77,25 @@ static struct op_error *start(struct op_app *app)
 	return NULL;
 }
 
+static const char *why_not_now(const struct op_controls *controls, int key)
+{
+	// A start may move on to another directory than the one on the screen.
+	OP_VECTOR_FOR_EACH(action, &controls->queue)
+		if (action->kind == OP_ACTION_START)
+			return key == 'r' || key == 'w' ? "Wait until sampling has started." : NULL;
+	return key != 's' && op_is_always_on_dir(controls->dir) ?
+		       "This is the history of oprofile.service, which systemctl starts and "
+		       "stops." :
+		       NULL;
+}
+
 static struct op_error *control(struct op_app *app, int key)
 {
+	const char *refusal = why_not_now(&app->controls, key);
+	if (refusal) {
+		op_app_say(app, "%s", refusal);
+		return NULL;
+	}
 	switch (key) {
 	case 's':
 		return start(app);
@@ -144,6 +164,14 @@ static struct op_error *show_aspect(struct op_app *app, enum op_page_kind kind)
 	return NULL;
 }
 
+static struct op_error *toggle_inlining(struct op_app *app)
+{
+	app->credits_calls = !app->credits_calls;
+	op_app_say(app, "Inlined code counts for %s.",
+		   app->credits_calls ? "the line that calls it" : "its own lines");
+	return show_aspect(app, OP_PAGE_SOURCE);
+}
+
 static void change_time(struct op_app *app)
 {
 	if (app->has_time_range) {
@@ -190,8 +218,11 @@ static struct op_error *press_in_profile(struct op_app *app, int key)
 		return show_aspect(app, OP_PAGE_ASSEMBLY);
 	case ']':
 	case '[':
-		op_page_seek_samples(page, key == ']' ? 1 : -1);
+		if (op_page_is_of_code(page))
+			op_page_seek_samples(page, key == ']' ? 1 : -1);
 		return NULL;
+	case 'i':
+		return page->kind == OP_PAGE_SOURCE ? toggle_inlining(app) : NULL;
 	case 'l':
 		change_time(app);
 		return NULL;

@@ -22,7 +22,10 @@ struct op_error *op_prompt_for_search(struct op_app *app)
 // One key would not do, as text that is pasted by mistake could hold it.
 void op_prompt_to_confirm(struct op_app *app, enum op_action_kind action)
 {
-	begin(&app->prompt, OP_PROMPT_CONFIRM, "Type y and Enter to go on: ", NULL);
+	begin(&app->prompt, OP_PROMPT_CONFIRM,
+	      action == OP_ACTION_RESET ? "Type y and Enter to reset: " :
+					  "Type y and Enter to start: ",
+	      NULL);
 	app->prompt.action = action;
 }
 

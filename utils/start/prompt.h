@@ -4,7 +4,7 @@
 #include "utils/start/app.h"
 
 struct op_error *op_prompt_for_search(struct op_app *app);
-/** The app's message should say what is at stake. */
+/** For a reset or a start. The app's message should say what is at stake. */
 void op_prompt_to_confirm(struct op_app *app, enum op_action_kind action);
 /** For the action's text. `old` is as in struct op_action, and the line starts out as that. */
 struct op_error *op_prompt_for_argument(struct op_app *app, const char *label,

@@ -45,30 +45,39 @@ static struct op_error *start(struct op_control *control, const struct op_action
 				&state);
 }
 
-static struct op_error *act_on_dir(struct op_control *control,
-				   const struct op_action_request *request)
+static struct op_error *stop(const struct op_action_request *request,
+			     const struct op_notices *notices)
 {
-	enum op_action_kind kind = request->action->kind;
+	OP_SCOPED(op_control) control;
 	bool had_daemon;
-	OP_TRY(op_control_select(control, request->dir));
-	if (kind == OP_ACTION_RESET)
-		return op_control_reset(control, &had_daemon);
-	if (kind == OP_ACTION_SAVE)
-		return op_control_save_session(control, request->action->text, &had_daemon);
-	OP_TRY((kind == OP_ACTION_STOP ? op_control_stop : op_control_shutdown)(control,
-										&had_daemon));
+	OP_TRY(op_control_open_to_stop(&control, request->dir, notices));
+	OP_TRY(request->action->kind == OP_ACTION_STOP ?
+		       op_control_stop(&control, &had_daemon) :
+		       op_control_shutdown(&control, &had_daemon));
 	return had_daemon ? NULL :
 			    op_error_advise(
 				    op_error_new(ESRCH, "no daemon is running in %s", request->dir),
 				    "Press s to start one.");
 }
 
+static struct op_error *clear(struct op_control *control, const struct op_action_request *request)
+{
+	bool had_daemon;
+	OP_TRY(op_control_select(control, request->dir));
+	return request->action->kind == OP_ACTION_RESET ?
+		       op_control_reset(control, &had_daemon) :
+		       op_control_save_session(control, request->action->text, &had_daemon);
+}
+
 static struct op_error *perform(const struct op_action_request *request,
 				const struct op_notices *notices)
 {
+	enum op_action_kind kind = request->action->kind;
+	if (kind == OP_ACTION_STOP || kind == OP_ACTION_SHUTDOWN)
+		return stop(request, notices);
 	OP_SCOPED(op_control) control;
 	OP_TRY(op_control_open(&control, notices));
-	switch (request->action->kind) {
+	switch (kind) {
 	case OP_ACTION_START:
 		return start(&control, request);
 	case OP_ACTION_CHANGE_EVENT:
@@ -81,7 +90,7 @@ static struct op_error *perform(const struct op_action_request *request,
 		control.wanted.off_cpu = !control.wanted.off_cpu;
 		break;
 	default:
-		return act_on_dir(&control, request);
+		return clear(&control, request);
 	}
 	return op_control_save_settings(&control);
 }
@@ -124,7 +133,7 @@ static struct op_error *write_status(const struct op_action_request *request,
 {
 	OP_SCOPED(op_control) control = { 0 };
 	if (request->may_control)
-		OP_TRY(op_control_open(&control, notices));
+		op_notify_error(notices, op_control_open(&control, notices));
 	const char *usual = op_settings_session_dir(&control.active),
 		   *dir = request->follows_dir ? usual : request->dir;
 	struct op_daemon_state state;

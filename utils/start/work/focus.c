@@ -63,6 +63,9 @@ struct op_error *op_focus_open(struct op_focus *focus, const struct op_question 
 							 .split = OP_SPLIT_COLUMNS,
 							 .most_stacks = MOST_STACKS },
 					      .naming.splits_compilations = true,
+					      .naming.inlining = question->credits_calls ?
+									 OP_INLINED_AT_CALL :
+									 OP_INLINED_IN_PLACE,
 					      .omits_caveats = true };
 	OP_TRY(op_question_words(question, &focus->words));
 	OP_TRY(op_subject_open(subject, &request, &focus->words, notices));

@@ -14,6 +14,7 @@ struct op_question {
 	uint64_t recent;		// Only this much time before now; or 0.
 	struct op_period wall;		// In place of that, unless it is empty.
 	uint64_t function;		// The key of its row.
+	bool credits_calls;		// Inlined code counts for the line that calls it.
 };
 
 // Each is the `run` of a task whose context is a question.
