@@ -80,9 +80,52 @@ bool op_write_all(int fd, const void *data, size_t size)
 	return true;
 }
 
+// A link such as /dev/stdout stands for a descriptor, whatever file is behind it.
+static bool is_written_in_place(const char *path)
+{
+	struct stat link, target;
+	return lstat(path, &link) == 0 && !S_ISREG(link.st_mode) &&
+	       (stat(path, &target) || !S_ISREG(target.st_mode) || op_starts_with(path, "/dev/") ||
+		op_starts_with(path, "/proc/"));
+}
+
+struct op_error *op_draft_open(struct op_draft *draft, const char *path, mode_t mode, int *fd)
+{
+	draft->path = path;
+	if (is_written_in_place(path)) {
+		*fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+		return *fd < 0 ? op_error_errno("cannot write %s", path) : NULL;
+	}
+	struct stat old;
+	bool exists = stat(path, &old) == 0;
+	draft->target = exists ? op_absolute_path(path) : strdup(path);
+	OP_TRY_ALLOC(draft->target &&
+		     (draft->name = op_format("%s.%d.tmp", draft->target, getpid())));
+	unlink(draft->name);
+	*fd = open(draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		   exists ? old.st_mode & 0777 : mode);
+	return *fd < 0 ? op_error_errno("cannot write %s", path) : NULL;
+}
+
+struct op_error *op_draft_finish(struct op_draft *draft, bool is_whole)
+{
+	if (!is_whole || (draft->name && rename(draft->name, draft->target)))
+		return op_error_errno("cannot write %s", draft->path);
+	free(OP_TAKE(draft->name));
+	return NULL;
+}
+
+void op_draft_release(struct op_draft *draft)
+{
+	if (draft->name)
+		unlink(draft->name);
+	free(draft->name);
+	free(draft->target);
+}
+
 static bool write_and_close(int fd, const void *data, size_t size)
 {
-	if (fd >= 0 && op_write_all(fd, data, size))
+	if (op_write_all(fd, data, size))
 		return close(fd) == 0;
 	op_close(&fd);
 	return false;
@@ -90,23 +133,10 @@ static bool write_and_close(int fd, const void *data, size_t size)
 
 struct op_error *op_replace_file(const char *path, const void *data, size_t size, mode_t mode)
 {
-	struct stat old;
-	bool exists = lstat(path, &old) == 0;
-	if (exists && !S_ISREG(old.st_mode)) {
-		int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
-		return write_and_close(fd, data, size) ? NULL :
-							 op_error_errno("cannot write %s", path);
-	}
-	OP_AUTO_FREE char *draft = op_format("%s.%d.tmp", path, getpid());
-	OP_TRY_ALLOC(draft);
-	unlink(draft);
-	int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-		      exists ? old.st_mode & 0777 : mode);
-	if (write_and_close(fd, data, size) && rename(draft, path) == 0)
-		return NULL;
-	struct op_error *err = op_error_errno("cannot write %s", path);
-	unlink(draft);
-	return err;
+	OP_SCOPED(op_draft) draft = { 0 };
+	int fd = -1;
+	OP_TRY(op_draft_open(&draft, path, mode, &fd));
+	return op_draft_finish(&draft, write_and_close(fd, data, size));
 }
 
 struct op_error *op_make_directories(const char *path, mode_t mode)

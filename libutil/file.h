@@ -30,7 +30,20 @@ bool op_read_line(const char *path, char *line, size_t size);
 
 /** False, with errno, unless every byte was written. */
 OP_MUST_CHECK bool op_write_all(int fd, const void *data, size_t size);
-/** Write a file whole or not at all. A device or a pipe is written in place. */
+
+/** A file that takes another's place once it is whole. A device or a pipe is written in place. */
+struct op_draft {
+	const char *path;
+	char *target, *name; // Where links lead, and the draft beside that; or NULL.
+};
+
+/** `draft` starts zeroed, and borrows `path`. The caller closes *fd. */
+struct op_error *op_draft_open(struct op_draft *draft, const char *path, mode_t mode, int *fd);
+/** If it is not whole, errno must say why. */
+struct op_error *op_draft_finish(struct op_draft *draft, bool is_whole);
+/** Removes it, unless it was finished. */
+void op_draft_release(struct op_draft *draft);
+/** Write a file through a draft. */
 struct op_error *op_replace_file(const char *path, const void *data, size_t size, mode_t mode);
 
 /** Make `path` and any missing parent. */

@@ -23,20 +23,28 @@ struct op_error *op_check_destination(const struct op_writer_ops *writer, const 
 	return NULL;
 }
 
+static struct op_error *write_to_file(const struct op_writer_ops *writer,
+				      const struct op_report *report, const char *path)
+{
+	OP_SCOPED(op_draft) draft = { 0 };
+	int fd = -1;
+	OP_TRY(op_error_advise(op_draft_open(&draft, path, 0666, &fd),
+			       "Give --output-file a file in a directory that you can write to."));
+	FILE *out = fdopen(fd, "w");
+	if (!out) {
+		close(fd);
+		return &op_out_of_memory;
+	}
+	struct op_error *err = writer->write(report, out);
+	bool is_whole = !ferror(out);
+	is_whole &= fclose(out) == 0;
+	return err ? err :
+		     op_error_advise(op_draft_finish(&draft, is_whole),
+				     "Make room there, or give --output-file another place.");
+}
+
 struct op_error *op_write_report(const struct op_writer_ops *writer, const struct op_report *report,
 				 const char *path, FILE *out)
 {
-	if (!path)
-		return writer->write(report, out);
-	OP_AUTO_FREE char *text = NULL;
-	size_t size;
-	FILE *memory = open_memstream(&text, &size);
-	OP_TRY_ALLOC(memory);
-	struct op_error *err = writer->write(report, memory);
-	bool failed = ferror(memory);
-	failed |= fclose(memory) != 0;
-	if (err || failed)
-		return err ?: &op_out_of_memory;
-	return op_error_advise(op_replace_file(path, text, size, 0666),
-			       "Give --output-file a file in a directory that you can write to.");
+	return path ? write_to_file(writer, report, path) : writer->write(report, out);
 }
