@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DOP_AGENT_DIR='"$(agentdir)"' \
 	$(POPT_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(LIBARCHIVE_CFLAGS) $(ZSTD_CFLAGS) \
-	$(GSL_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
+	$(GSL_CFLAGS) $(JANSSON_CFLAGS) $(PROTOBUF_C_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wundef -Wvla -Wformat-security $(WERROR) $(SANITIZERS)
 
@@ -17,7 +17,7 @@ op_libs = libop/libop.a $(util_libs) $(LIBELF_LIBS) $(ZLIB_LIBS) $(PFM_LIBS)
 db_libs = libdb/libdb.a $(op_libs) -lm
 daemon_libs = daemon/librecorder.a $(db_libs) $(LIBDW_LIBS)
 pp_libs = pp/libpp.a $(db_libs) $(OPCODES_LIBS) $(BFD_LIBS) $(LIBDW_LIBS) $(LIBARCHIVE_LIBS) \
-	$(ZSTD_LIBS) $(JANSSON_LIBS) -lresolv
+	$(ZSTD_LIBS) $(JANSSON_LIBS) $(PROTOBUF_C_LIBS) -lresolv
 
 include libutil/local.mk
 include libop/local.mk

@@ -6,6 +6,7 @@ dist_doc_DATA = \
 	%D%/driver.md \
 	%D%/driver-interface.md \
 	%D%/events.md \
+	%D%/exports.md \
 	%D%/flame-graphs.md \
 	%D%/history.md \
 	%D%/jit.md \

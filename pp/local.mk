@@ -27,8 +27,13 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/format/gmon.c %D%/format/gmon.h \
 	%D%/format/header.c %D%/format/header.h \
 	%D%/format/html.c \
+	%D%/format/json.c \
+	%D%/format/json_heading.c %D%/format/json_heading.h \
 	%D%/format/json_text.c %D%/format/json_text.h \
 	%D%/format/jsonl.c \
+	%D%/format/pprof.c \
+	%D%/format/pprof_code.c %D%/format/pprof_code.h \
+	%D%/format/pprof_stream.c %D%/format/pprof_stream.h \
 	%D%/format/svg.c \
 	%D%/format/text.c \
 	%D%/format/timeline.c %D%/format/timeline.h \
@@ -163,6 +168,16 @@ nodist_%C%_libpp_a_SOURCES += %D%/page_shell.c
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(srcdir)/%D%/page/assemble $(page_paths) >$@.new && mv $@.new $@
 %D%/page_shell.c: %D%/page_shell.html %D%/embed
 	$(AM_V_GEN)$(srcdir)/%D%/embed op_page_shell <%D%/page_shell.html >$@.new && mv $@.new $@
+
+pprof_messages = %D%/format/pprof.pb-c.c %D%/format/pprof.pb-c.h
+nodist_%C%_libpp_a_SOURCES += $(pprof_messages)
+CLEANFILES += $(pprof_messages)
+EXTRA_DIST += %D%/format/pprof.proto
+%D%/format/pprof.pb-c.c: %D%/format/pprof.proto
+	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(top_srcdir) --c_out=. %D%/format/pprof.proto
+%D%/format/pprof.pb-c.h: %D%/format/pprof.pb-c.c ;
+%D%/format/pprof.$(OBJEXT) %D%/format/pprof_code.$(OBJEXT) %D%/format/pprof_stream.$(OBJEXT): \
+	%D%/format/pprof.pb-c.h
 
 bin_PROGRAMS += bin/opannotate
 bin_opannotate_SOURCES = \

@@ -218,6 +218,9 @@ static struct op_subject_request request_for(const struct op_report_options *opt
 		.wants_boot = plan->view == OP_VIEW_BOOT,
 		.omits_caveats = plan->view == OP_VIEW_HEALTH,
 	};
+	// A frame's line must be one of its own function.
+	if (view->samples.detail == OP_DETAIL_ADDRESSES && !options->inline_frames)
+		request.naming.inlining = OP_INLINED_AT_CALL;
 	if (view->samples.detail)
 		op_query_for_samples(&request.query, &view->samples);
 	return request;

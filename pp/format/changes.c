@@ -38,7 +38,7 @@ struct op_amount_text op_format_change_field(const struct op_report *report, siz
 	return out;
 }
 
-static const char *basis_of(const struct op_changes *changes)
+const char *op_basis_of(const struct op_changes *changes)
 {
 	return changes->work[OP_BEFORE] > 0 ? "unit of work" :
 	       changes->by_run		    ? "run" :
@@ -71,7 +71,7 @@ static void write_total(const struct op_report *report, size_t column, FILE *out
 	fputs("Total ", out);
 	op_print_text(out, event->event.name, OP_ESCAPE_AS_HEX);
 	fprintf(out, ", in %s for each %s: %s before, %s after, %s +/- %s",
-		op_estimate_heading(event), basis_of(&report->changes),
+		op_estimate_heading(event), op_basis_of(&report->changes),
 		fields[OP_FIELD_BEFORE].text, fields[OP_FIELD_AFTER].text,
 		fields[OP_FIELD_CHANGE].text, fields[OP_FIELD_MARGIN].text);
 	if (total->before > 0)

@@ -23,11 +23,8 @@ static void parts_release(struct parts *parts)
 static json_t *describe_task(const struct op_profile *profile, size_t index)
 {
 	const struct op_task_info *task = &profile->tasks.items[index];
-	const struct op_host *host = &profile->hosts.items[profile->task_hosts.items[index]];
-	const struct op_build *build =
-		&profile->builds.items[op_profile_build(profile, task->executable)];
-	// The name of a build depends on which others are selected.
-	const char *application = op_base_name(profile->images.items[build->image].info.path);
+	const struct op_host *host = op_host_of(profile, index);
+	const char *application = op_application_name(profile, task);
 	return json_pack("{so so so sI sI so sI so}", "host", op_json_text(host->name), "boot_id",
 			 op_json_text(host->boot_id), "application", op_json_text(application),
 			 "pid", (json_int_t)task->pid, "tid", (json_int_t)task->tid, "comm",
@@ -47,8 +44,7 @@ static bool encode_parts(const struct op_report *report, struct parts *parts)
 					      "unit", op_weight_unit(each))))
 			return false;
 	OP_VECTOR_FOR_EACH(function, &report->samples.functions) {
-		OP_AUTO_FREE char *name =
-			op_format("%s%s", function->name, function->is_kernel ? "_[k]" : "");
+		OP_AUTO_FREE char *name = op_format("%s%s", function->name, op_mark_of(function));
 		if (!name || !op_json_encode(&parts->functions, op_json_text(name)))
 			return false;
 	}

@@ -3,8 +3,8 @@
 #include <strings.h>
 
 static const struct op_writer_ops *const writers[] = {
-	&op_text_writer, &op_xml_writer,   &op_folded_writer,
-	&op_svg_writer,	 &op_jsonl_writer, &op_html_writer,
+	&op_text_writer, &op_xml_writer,  &op_folded_writer, &op_svg_writer,
+	&op_html_writer, &op_json_writer, &op_jsonl_writer,  &op_pprof_writer,
 };
 
 static bool has_extension(const char *path, const char *extension)

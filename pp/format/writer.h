@@ -20,9 +20,8 @@ struct op_writer_ops {
 };
 
 extern const struct op_writer_ops op_text_writer, op_xml_writer, op_folded_writer;
-extern const struct op_writer_ops op_jsonl_writer;
-extern const struct op_writer_ops op_svg_writer;
-extern const struct op_writer_ops op_html_writer;
+extern const struct op_writer_ops op_json_writer, op_jsonl_writer, op_pprof_writer;
+extern const struct op_writer_ops op_svg_writer, op_html_writer;
 
 /** By `name`; if that is NULL, by the extension of `path`, which may be NULL too. */
 struct op_error *op_writer_choose(const char *name, const char *path,

@@ -72,6 +72,7 @@ struct op_cell {
 	struct op_share running; // Of this row and its peers above it.
 	struct op_share self;	 // Where `share` includes callees.
 	enum op_presence presence;
+	uint64_t count_before;
 	double change; // Of its share of all samples, in percent of the first profile's.
 	struct op_change estimated; // In a comparison of estimates.
 };

@@ -55,6 +55,7 @@ struct op_sample {
 	uint64_t estimate; // If the profile has estimates.
 };
 OP_DEFINE_VECTOR(op_samples, struct op_sample)
+OP_DEFINE_VECTOR(op_code_starts, struct op_code_start)
 
 /** A zeroed one is empty. Under a threshold, some of its nodes lead to no sample. */
 struct op_sample_set {
@@ -62,6 +63,9 @@ struct op_sample_set {
 	struct op_sample_frames frames;
 	struct op_nodes nodes;	// Indexed directly. A parent comes before its children.
 	struct op_samples list; // In order of time. No two differ only in their amounts.
+	// Only for OP_DETAIL_ADDRESSES.
+	bool has_inlined_frames;
+	struct op_code_starts code_starts; // By build. Zeroed for one that is not a file.
 	struct op_strings strings;
 };
 
@@ -96,4 +100,23 @@ static inline const char *op_state_name(enum op_state state)
 {
 	static const char *const names[OP_STATES] = { "running", "runnable", "io", "sleep" };
 	return state < OP_STATES ? names[state] : "unknown";
+}
+
+/** What follows its name in folded output. */
+static inline const char *op_mark_of(const struct op_sample_function *function)
+{
+	return function->is_kernel ? "_[k]" : "";
+}
+
+static inline const struct op_host *op_host_of(const struct op_profile *profile, uint32_t task)
+{
+	return &profile->hosts.items[profile->task_hosts.items[task]];
+}
+
+/** Unlike the name of its build, this does not depend on which other builds are selected. */
+static inline const char *op_application_name(const struct op_profile *profile,
+					      const struct op_task_info *task)
+{
+	const char *path = profile->images.items[task->executable].info.path;
+	return *path == '/' ? op_base_name(path) : path;
 }

@@ -148,6 +148,7 @@ static struct op_cell cell_of(const struct op_graph *graph, const uint64_t *coun
 	else if (before > 0)
 		cell = (struct op_cell){ .share.count = counts[earlier],
 					 .presence = OP_ONLY_IN_FIRST };
+	cell.count_before = counts[earlier];
 	return cell;
 }
 

@@ -37,6 +37,7 @@ void op_sample_set_release(struct op_sample_set *set)
 	op_sample_frames_release(&set->frames);
 	op_nodes_release(&set->nodes);
 	op_samples_release(&set->list);
+	op_code_starts_release(&set->code_starts);
 	op_strings_release(&set->strings);
 }
 
@@ -109,6 +110,7 @@ static struct op_error *add_frame(struct collector *collector, uint32_t id, uint
 		OP_TRY(op_locate_place(resolver, id));
 	const struct op_place *place = op_place_at(resolver, id);
 	frame.is_inlined = place->outer;
+	collector->set->has_inlined_frames |= frame.is_inlined;
 	frame.at = place->frame;
 	frame.line = place->line;
 	OP_TRY(op_frame_vma(resolver, frame.at, &frame.vma));
@@ -306,6 +308,22 @@ static struct op_error *finish_functions(const struct collector *collector)
 	return NULL;
 }
 
+static struct op_error *find_code(const struct op_view_input *input, struct op_sample_set *set)
+{
+	OP_TRY_ALLOC(op_code_starts_extend(&set->code_starts, input->profile->builds.count));
+	OP_VECTOR_FOR_EACH(function, &set->functions) {
+		struct op_image_symbols *symbols;
+		if (!function->whole.build)
+			continue;
+		OP_TRY(op_resolve_image(input->resolver, function->whole.image, &symbols));
+		if (symbols->has_file_offsets && symbols->files.code)
+			set->code_starts
+				.items[op_profile_build(input->profile, function->whole.image)] =
+				op_binary_code_start(symbols->files.code);
+	}
+	return NULL;
+}
+
 static struct op_error *build_samples(const struct op_view_input *input, struct op_report *report)
 {
 	const struct op_profile *profile = input->profile;
@@ -333,6 +351,8 @@ static struct op_error *build_samples(const struct op_view_input *input, struct 
 	if (collector.request.step && list->count)
 		qsort_r(list->items, list->count, sizeof(*list->items), compare_samples,
 			profile->clock_steps.list.items);
+	if (collector.request.detail == OP_DETAIL_ADDRESSES)
+		OP_TRY(find_code(input, &report->samples));
 	return finish_functions(&collector);
 }
 

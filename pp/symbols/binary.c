@@ -139,6 +139,18 @@ bool op_binary_address(const struct op_binary *binary, uint64_t offset, uint64_t
 	return false;
 }
 
+struct op_code_start op_binary_code_start(const struct op_binary *binary)
+{
+	GElf_Phdr segment;
+	for (int i = 0; gelf_getphdr(binary->elf.elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+			return (struct op_code_start){ segment.p_offset,
+						       binary->elf.header.e_type == ET_EXEC ?
+							       segment.p_vaddr :
+							       0 };
+	return (struct op_code_start){ 0 };
+}
+
 struct op_shared_debug_link op_binary_shared_debug_link(const struct op_binary *binary)
 {
 	struct op_cursor in = small_section(binary, ".gnu_debugaltlink");

@@ -40,6 +40,14 @@ bool op_binary_same_code(const struct op_binary *a, const struct op_binary *b);
 /** The link-time address of a file offset. False if no segment of code holds it. */
 bool op_binary_address(const struct op_binary *binary, uint64_t offset, uint64_t *ret);
 
+/** Where its first segment of code is. */
+struct op_code_start {
+	uint64_t offset;
+	uint64_t address; // 0 if the loader chooses it.
+};
+
+struct op_code_start op_binary_code_start(const struct op_binary *binary);
+
 /** Names the file with the debug data that dwz has moved out of several. */
 struct op_shared_debug_link {
 	const char *path;	     // It lasts as long as the binary.
