@@ -16,6 +16,12 @@ bool op_may_reach_screen(FILE *out)
 	return fstat(fileno(out), &status) || !S_ISREG(status.st_mode);
 }
 
+bool op_path_may_reach_screen(const char *path)
+{
+	struct stat status;
+	return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
 void op_activity_tell(struct op_activity *activity, bool is_open)
 {
 	const struct op_notices *notices = activity->notices;

@@ -31,7 +31,13 @@ struct op_activity {
 #define OP_WRITING_ACTIVITY(name, heard_by, out, text) \
 	OP_ACTIVITY(name, heard_by, .what = (text), .is_hidden = op_may_reach_screen(out))
 
+/** As OP_WRITING_ACTIVITY, for the file at `path`, which need not exist. */
+#define OP_SAVING_ACTIVITY(name, heard_by, path)                          \
+	OP_ACTIVITY(name, heard_by, .what = "Writing", .subject = (path), \
+		    .is_hidden = op_path_may_reach_screen(path))
+
 bool op_may_reach_screen(FILE *out);
+bool op_path_may_reach_screen(const char *path);
 void op_activity_tell(struct op_activity *activity, bool is_open);
 
 static inline void op_activity_release(struct op_activity *activity)
@@ -44,6 +50,14 @@ static inline void op_activity_reach(struct op_activity *activity, uint64_t done
 {
 	atomic_store_explicit(&activity->done, done, memory_order_relaxed);
 	atomic_store_explicit(&activity->total, total, memory_order_relaxed);
+}
+
+/** One more of the total is done. After the last, what the scope does next has no known end. */
+static inline void op_activity_step(struct op_activity *activity)
+{
+	uint64_t done = atomic_load_explicit(&activity->done, memory_order_relaxed) + 1,
+		 total = atomic_load_explicit(&activity->total, memory_order_relaxed);
+	op_activity_reach(activity, done, done < total ? total : 0);
 }
 
 /** One printable line of at most `columns`, for work that has taken `elapsed` nanoseconds. */

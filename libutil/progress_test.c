@@ -38,6 +38,15 @@ static void a_line_gives_what_is_known(void **state OP_UNUSED)
 	expect_line(&reading, 79, "Reading a: 1.0 MB, 3 s");
 }
 
+static void after_the_last_step_no_end_is_known(void **state OP_UNUSED)
+{
+	OP_ACTIVITY(counting, NULL, .what = "Counting", .total = 2);
+	op_activity_step(&counting);
+	expect_line(&counting, 79, "Counting: 50%, 3 s");
+	op_activity_step(&counting);
+	expect_line(&counting, 79, "Counting: 3 s");
+}
+
 static void a_long_path_loses_its_start(void **state OP_UNUSED)
 {
 	OP_ACTIVITY(reading, NULL, .what = "Reading", .subject = "/usr/lib/libc.so");
@@ -70,6 +79,7 @@ int main(void)
 	setlocale(LC_CTYPE, "C.UTF-8");
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_line_gives_what_is_known),
+		cmocka_unit_test(after_the_last_step_no_end_is_known),
 		cmocka_unit_test(a_long_path_loses_its_start),
 		cmocka_unit_test(no_subject_wraps_the_line_or_drives_the_terminal),
 	};

@@ -163,6 +163,18 @@ struct op_error *op_report_build(struct op_built_report *built,
 	return NULL;
 }
 
+static struct op_error *write_report(const struct op_writer_ops *writer,
+				     const struct op_report *report, const char *path,
+				     const struct op_notices *notices, FILE *out)
+{
+	if (path) {
+		OP_SAVING_ACTIVITY(saving, notices, path);
+		return op_write_report(writer, report, path, out);
+	}
+	OP_WRITING_ACTIVITY(writing, notices, out, "Writing the report");
+	return op_write_report(writer, report, NULL, out);
+}
+
 struct op_error *op_report_run(const struct op_report_options *options, const char *command_line,
 			       const struct op_strings *words, const struct op_notices *notices,
 			       FILE *out, bool *has_failed)
@@ -178,5 +190,5 @@ struct op_error *op_report_run(const struct op_report_options *options, const ch
 	built.report.notices = &log.lines;
 	built.report.command_line = command_line;
 	*has_failed = built.report.has_failed;
-	return op_write_report(writer, &built.report, options->output, out);
+	return write_report(writer, &built.report, options->output, notices, out);
 }

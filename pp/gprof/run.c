@@ -68,6 +68,7 @@ struct op_error *op_gprof_run(const struct op_gprof_options *options,
 	OP_TRY(check_output(output));
 	OP_SCOPED(op_buffer) bytes = { 0 };
 	OP_TRY(make_gmon(options, words, notices, &bytes));
+	OP_SAVING_ACTIVITY(saving, notices, output);
 	return op_error_advise(
 		op_replace_file(output, bytes.data, bytes.size, 0666),
 		"Give --output-filename a file in a directory that you can write to.");

@@ -253,7 +253,9 @@ struct op_error *op_graph_count(struct op_graph *graph)
 	OP_SCOPED(findings) by_place = { 0 };
 	struct sample sample = { .graph = graph };
 	OP_TRY_ALLOC(op_u64s_extend(&graph->totals, graph->columns) && op_u32s_extend(&places, 1));
+	OP_COUNTING_ACTIVITY(counting, input);
 	OP_VECTOR_FOR_EACH(group, &input->profile->groups) {
+		op_activity_step(&counting);
 		sample = (struct sample){ graph, group, sample.number + 1, &by_place };
 		if (input->options->arcs || input->options->inclusive)
 			OP_TRY(op_resolve_stack(input->resolver, group->key.stack, &places));

@@ -341,8 +341,10 @@ static struct op_error *build_samples(const struct op_view_input *input, struct 
 		     op_u32s_extend(&is_rare, profile->groups.count));
 	if (input->options->threshold)
 		OP_TRY(find_rare_groups(input, &is_rare));
+	OP_COUNTING_ACTIVITY(counting, input);
 	for (size_t i = 0; i < profile->groups.count; i++) {
 		struct op_sample sample;
+		op_activity_step(&counting);
 		if (is_rare.items[i])
 			continue;
 		OP_TRY(sample_of(&collector, &profile->groups.items[i], &sample));

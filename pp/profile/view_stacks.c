@@ -150,8 +150,11 @@ static struct op_error *build_stacks(const struct op_view_input *input, struct o
 {
 	OP_TRY(op_require_stacks_of_one_event(input->profile, "a list of stacks"));
 	OP_SCOPED(stacker) stacker = { .input = input, .report = report, .counts.columns = 1 };
-	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
+	OP_COUNTING_ACTIVITY(counting, input);
+	OP_VECTOR_FOR_EACH(group, &input->profile->groups) {
 		OP_TRY(add_group(&stacker, group));
+		op_activity_step(&counting);
+	}
 	OP_SCOPED(op_u64s) total = { 0 };
 	OP_TRY_ALLOC(op_counter_totals(&stacker.counts, &total));
 	for (size_t i = 0; i < stacker.counts.keys.count; i++)

@@ -145,8 +145,11 @@ static struct op_error *build_tree(const struct op_view_input *input, struct op_
 	size_t columns = op_row_width(input->profile);
 	OP_SCOPED(tree) tree = { .graph = op_graph_for(input, columns), .totals.columns = columns };
 	OP_TRY_ALLOC(op_u64s_extend(&tree.graph.totals, columns));
-	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
+	OP_COUNTING_ACTIVITY(counting, input);
+	OP_VECTOR_FOR_EACH(group, &input->profile->groups) {
 		OP_TRY(add_stack(&tree, group));
+		op_activity_step(&counting);
+	}
 	OP_TRY(order_branches(&tree));
 	OP_SCOPED(op_symbol_rows) rows = { .graph = &tree.graph, .report = report };
 	OP_TRY(op_symbol_rows_start(&rows));

@@ -1,6 +1,7 @@
 // The views: each asks for a grouping of the profile, and computes a report from it.
 #pragma once
 
+#include "libutil/progress.h"
 #include "pp/profile/name_filter.h"
 #include "pp/profile/owners.h"
 #include "pp/profile/report.h"
@@ -44,6 +45,11 @@ struct op_view_input {
 	struct op_owners *owners;
 	const struct op_view_input *baseline; // The first profile of a comparison; or NULL.
 };
+
+/** Declare the activity of going through the input's groups. */
+#define OP_COUNTING_ACTIVITY(name, input)                                              \
+	OP_ACTIVITY(name, (input)->notices, .what = "Naming and counting the samples", \
+		    .total = (input)->profile->groups.count)
 
 struct op_view_ops {
 	unsigned int grouping;

@@ -169,6 +169,7 @@ struct op_error *op_control_status(const struct op_control *control, struct op_d
 			     control->notices, ret));
 	if (*ret->description)
 		return NULL;
+	OP_ACTIVITY(trying, control->notices, .what = "Trying the source of samples");
 	OP_AUTO(op_source) *source = NULL;
 	OP_SCOPED(op_buffer) description = { 0 };
 	op_notify_error(control->notices,
