@@ -149,7 +149,7 @@ static struct op_error *open_function(struct op_app *app, enum op_page_kind kind
 			     from->wall :
 			     from->sheet.facts.wall;
 	OP_TRY_ALLOC(op_set_string(&page->name, row->text) &&
-		     op_set_string(&page->image, row->label));
+		     op_set_string(&page->image, row->value));
 	return NULL;
 }
 

@@ -92,7 +92,8 @@ static void draw_function(const struct op_page *page, struct op_area *area)
 	attrset(A_BOLD);
 	op_putf(&pen, "%s", page->name);
 	attrset(A_NORMAL);
-	op_putf(&pen, " in %s", page->image);
+	op_putf(&pen, " in ");
+	op_put_end(&pen, OP_REST, page->image);
 	pen = op_take_row(area);
 	for (enum op_page_kind kind = OP_PAGE_CALLS; kind <= OP_PAGE_ASSEMBLY; kind++) {
 		attrset(kind == page->kind ? A_REVERSE : A_NORMAL);

@@ -19,7 +19,7 @@ static bool matches(const struct op_sheet_row *row, const char *search)
 	for (char *rest = words; rest;) {
 		const char *word = strsep(&rest, " ");
 		if (!strcasestr(row->text, word) && !strcasestr(row->label, word) &&
-		    !strcasestr(row->value, word))
+		    (row->kind == OP_SHEET_FUNCTION || !strcasestr(row->value, word)))
 			return false;
 	}
 	return true;

@@ -43,6 +43,16 @@ static struct op_error *key_of(const struct table *table, const struct op_row *r
 	return NULL;
 }
 
+// Two programs may have one name.
+static const char *path_of(const struct table *table, const struct op_row *row)
+{
+	const struct op_subject *subject = &table->built.side.subject;
+	const struct op_function *function = op_function_at(subject->resolver, row->function);
+	return subject->profile.images.items[function->image].origin == OP_FROM_FOLDED ?
+		       row->image :
+		       function->build->path;
+}
+
 static int compare_rows(const void *left, const void *right, void *table)
 {
 	const struct op_row *rows = ((const struct table *)table)->built.report.rows.items,
@@ -74,7 +84,8 @@ static struct op_error *add_ranked(struct table *table, const char *heading, siz
 					      .own = cell_of(table, row)->share.count,
 					      .percent = cell_of(table, row)->share.percent,
 					      .label = row->image,
-					      .text = is_named ? row->symbol : "(no symbol)" };
+					      .text = is_named ? row->symbol : "(no symbol)",
+					      .value = path_of(table, row) };
 		OP_TRY(key_of(table, row, &added.key));
 		op_sheet_add(out, added);
 	}

@@ -21,7 +21,7 @@ struct op_sheet_row {
 	uint64_t choice;     // Of a chosen event: the key of its row among the choices.
 	double percent;
 	const char *label, *text;
-	const char *value; // What a choice stands for.
+	const char *value; // What a choice stands for, or the path of a function's image.
 };
 OP_DEFINE_VECTOR(op_sheet_rows, struct op_sheet_row)
 
