@@ -143,20 +143,26 @@ static struct op_error *charge_wait(struct op_thread_account *account, uint64_t 
 	return is_over ? op_timesheet_offer(&account->sheet, site, &spell) : NULL;
 }
 
+// Its switches may be withheld, so only its first one can show that it has waited for a CPU.
+static struct op_error *charge_unknown(struct op_thread_account *account, uint64_t time, bool must)
+{
+	const struct wait *wait = &account->wait;
+	if (wait->state == OP_RUNNABLE || !finding_holds(wait, time))
+		return NULL;
+	if (wait->found_state != OP_RUNNABLE)
+		return charge_wait(account, wait->woken_at ? wait->woken_at : time, false);
+	return !wait->woken_at && (must || time > wait->found_at + PATIENCE_FOR_CPU) ?
+		       charge_running(account, time) :
+		       NULL;
+}
+
 static struct op_error *charge_open(struct op_thread_account *account, uint64_t time, bool must)
 {
 	const struct wait *wait = &account->wait;
 	if (account->phase == ON_CPU)
 		return charge_running(account, time);
-	if (account->phase == UNKNOWN && !wait->woken_at && wait->state != OP_RUNNABLE) {
-		if (!finding_holds(wait, time))
-			return NULL;
-		if (wait->found_state != OP_RUNNABLE)
-			return charge_wait(account, time, false);
-		return must || time > wait->found_at + PATIENCE_FOR_CPU ?
-			       charge_running(account, time) :
-			       NULL;
-	}
+	if (account->phase == UNKNOWN)
+		return charge_unknown(account, time, must);
 	return site_at(wait, time) || must || time > wait->began_at + PATIENCE_FOR_LOOK ?
 		       charge_wait(account, time, false) :
 		       NULL;

@@ -251,15 +251,36 @@ static void no_wait_outlasts_a_loss_of_records_or_its_thread(void **state OP_UNU
 	assert_int_equal(rig.times[NO_STACK][OP_RUNNING], 20000);
 }
 
-static void a_thread_whose_switches_are_unseen_is_not_runnable_for_ever(void **state OP_UNUSED)
+static void a_thread_whose_switches_are_unseen_is_never_runnable(void **state OP_UNUSED)
+{
+	for (uint64_t wake_ups = 1; wake_ups < 5; wake_ups++) {
+		struct rig rig;
+		begin(&rig);
+		give(&rig, 10 * MS, finding(FIRST, OP_SLEEPING));
+		for (uint64_t i = 1; i <= wake_ups; i++) {
+			give_plain(&rig, i * OP_SECOND, OP_RECORD_WAKE_UP);
+			give_plain(&rig, i * OP_SECOND + 900 * MS, OP_RECORD_PROGRESS);
+		}
+		end(&rig, 6 * OP_SECOND);
+		const uint64_t times[PLACES][OP_STATES] = { [FIRST][OP_SLEEPING] = 1000000 };
+		assert_memory_equal(rig.times, times, sizeof(times));
+	}
+}
+
+static void a_long_wait_for_a_first_turn_counts_once_it_has_come(void **state OP_UNUSED)
 {
 	struct rig rig;
 	begin(&rig);
 	give(&rig, 10 * MS, finding(FIRST, OP_SLEEPING));
-	for (uint64_t time = 20 * MS; time < 60 * MS; time += 10 * MS)
-		give_plain(&rig, time, OP_RECORD_WAKE_UP);
-	end(&rig, 500 * MS);
-	assert_int_equal(rig.times[FIRST][OP_RUNNABLE] + rig.times[NO_STACK][OP_RUNNABLE], 0);
+	give_plain(&rig, 50 * MS, OP_RECORD_WAKE_UP);
+	for (uint64_t time = 100 * MS; time < 3 * OP_SECOND; time += 100 * MS)
+		give_plain(&rig, time, OP_RECORD_PROGRESS);
+	give_plain(&rig, 3 * OP_SECOND, OP_RECORD_SWITCH_IN);
+	end(&rig, 3 * OP_SECOND);
+	assert_int_equal(rig.times[FIRST][OP_SLEEPING], 50000);
+	assert_int_equal(rig.times[FIRST][OP_RUNNABLE], 2950000);
+	for (size_t step = 0; step < 30; step++)
+		assert_int_equal(rig.waits_by_step[step], 100000);
 }
 
 int main(void)
@@ -269,7 +290,8 @@ int main(void)
 		cmocka_unit_test(sampled_stacks_are_weighted_by_time),
 		cmocka_unit_test(a_rare_long_wait_gets_no_short_one_s_stack),
 		cmocka_unit_test(a_look_holds_only_if_the_thread_has_not_run_by_its_end),
-		cmocka_unit_test(a_thread_whose_switches_are_unseen_is_not_runnable_for_ever),
+		cmocka_unit_test(a_thread_whose_switches_are_unseen_is_never_runnable),
+		cmocka_unit_test(a_long_wait_for_a_first_turn_counts_once_it_has_come),
 		cmocka_unit_test(no_wait_outlasts_a_loss_of_records_or_its_thread),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
