@@ -108,36 +108,57 @@ static bool is_glue(const char *symbol)
 	       op_ends_with(symbol, "_bus_probe");
 }
 
-// False if the stack is in no device's path. *ret is SIZE_MAX where other threads run the drivers.
-static bool find_driver(const struct stack *stack, size_t *ret)
+// Either a driver's frame is known, or the wait has a label in its place.
+struct culprit {
+	size_t depth;
+	const char *label;
+};
+
+static const struct culprit other_threads = { .label = "(drivers in other threads)" };
+
+static struct culprit driver_called_from(const struct stack *stack, size_t depth)
 {
-	static const char *const handing_over[] = { "work_on_cpu", NULL };
+	do
+		depth -= depth > 0;
+	while (depth && is_glue(frame_at(stack, depth)->symbol));
+	return op_starts_with(frame_at(stack, depth)->symbol, "work_on_cpu") ?
+		       other_threads :
+		       (struct culprit){ .depth = depth };
+}
+
+static struct culprit driver_that_requests(const struct stack *stack, size_t depth)
+{
+	static const char *const requests[] = { "request_firmware", "request_partial_firmware",
+						"firmware_request_", NULL };
+	while (depth + 1 < stack->kernel_frames &&
+	       starts_with_any(frame_at(stack, depth)->symbol, requests))
+		if (op_is_function(frame_at(stack, depth++)->symbol, "request_firmware_work_func"))
+			return (struct culprit){ .label = "(firmware, in the background)" };
+	return (struct culprit){ .depth = depth };
+}
+
+// False if the stack is in no device's path.
+static bool find_culprit(const struct stack *stack, struct culprit *ret)
+{
 	for (size_t depth = 0; depth < stack->kernel_frames; depth++) {
 		enum op_device_path path = op_device_path_of(frame_at(stack, depth)->symbol);
 		if (!path)
 			continue;
-		if (path == OP_CALLS_DRIVER) {
-			do
-				depth -= depth > 0;
-			while (depth && is_glue(frame_at(stack, depth)->symbol));
-		}
-		while (path == OP_CALLED_BY_DRIVER && depth + 1 < stack->kernel_frames &&
-		       strstr(frame_at(stack, depth)->symbol, "request_firmware"))
-			depth++;
-		bool is_ours = path != OP_AWAITS_DRIVERS &&
-			       !starts_with_any(frame_at(stack, depth)->symbol, handing_over);
-		*ret = is_ours ? depth : SIZE_MAX;
+		*ret = path == OP_CALLS_DRIVER	   ? driver_called_from(stack, depth) :
+		       path == OP_CALLED_BY_DRIVER ? driver_that_requests(stack, depth) :
+						     other_threads;
 		return true;
 	}
 	return false;
 }
 
-static void name_device_wait(const struct stack *stack, size_t depth, struct op_boot_place *ret)
+static void name_device_wait(const struct stack *stack, struct culprit culprit,
+			     struct op_boot_place *ret)
 {
-	const struct op_function *driver = depth == SIZE_MAX ? NULL : frame_at(stack, depth);
+	const struct op_function *driver = culprit.label ? NULL : frame_at(stack, culprit.depth);
 	if (!driver)
-		op_buffer_printf(&ret->owner, "(drivers in other threads)");
-	else if (kind_at(stack, depth) == OP_IMAGE_MODULE)
+		op_buffer_printf(&ret->owner, "%s", culprit.label);
+	else if (kind_at(stack, culprit.depth) == OP_IMAGE_MODULE)
 		op_buffer_printf(&ret->owner, "%s", driver->build->name);
 	else
 		op_buffer_printf(&ret->owner, "%s (built in)", driver->name);
@@ -157,10 +178,10 @@ static bool may_hold_up_boot(const struct stack *stack)
 static void place_wait(const struct stack *stack, const struct op_group *group,
 		       struct op_boot_place *ret)
 {
-	size_t driver;
-	if (find_driver(stack, &driver)) {
+	struct culprit culprit;
+	if (find_culprit(stack, &culprit)) {
 		ret->use = OP_BOOT_AWAITS_DEVICE;
-		name_device_wait(stack, driver, ret);
+		name_device_wait(stack, culprit, ret);
 		return;
 	}
 	ret->use = group->key.state == OP_IO_WAIT ? OP_BOOT_AWAITS_IO : OP_BOOT_IDLES;

@@ -77,7 +77,7 @@ has_counters() {
 after_each_test() {
 	local module
 	OPROFILE_CONFIG_DIR=$work/config opcontrol --shutdown 2>/dev/null
-	for module in hpet_nmi hot_first hot_other slow_device; do rmmod "$module" 2>/dev/null; done
+	for module in hpet_nmi hot_first hot_other slow_device slow_firmware; do rmmod "$module" 2>/dev/null; done
 	OPROFILE_CONFIG_DIR=$work/config opcontrol --deinit 2>/dev/null || echo "the driver could not be unloaded"
 	# Emulation makes some handlers slow, which the kernel remarks on in other words.
 	if dmesg -c | grep -E -A40 'WARNING:|BUG:|Oops|Call [Tt]race|unknown reason|kmemleak: .* new' || [ -e $FS ]; then

@@ -40,7 +40,7 @@ build_programs() {
 	local from=$top/tests/programs to=$2 name
 	local cc=("$(triplet_of "$1")-gcc" -O2 -g -fomit-frame-pointer -pthread)
 	"${cc[@]}" "$top/examples/demo.c" -o "$to/demo"
-	for name in shapes faults may_sample run_bpf poke planted waits; do "${cc[@]}" "$from/$name.c" -o "$to/$name"; done
+	for name in shapes faults may_sample run_bpf poke planted lease waits; do "${cc[@]}" "$from/$name.c" -o "$to/$name"; done
 	"${cc[@]}" -fno-omit-frame-pointer "$from/shapes.c" -o "$to/shapes-fp"
 	for name in first other; do "${cc[@]}" -shared -fPIC -DNAME="in_$name" "$from/plugin.c" -o "$to/$name.so"; done
 	[ "$1" != amd64 ] || "${cc[@]}" -m32 -static "$top/examples/demo.c" -o "$to/demo-32"

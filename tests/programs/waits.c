@@ -1,4 +1,4 @@
-// Waits in known ways, and prints for each function the microseconds that it spent off the CPU.
+// Waits in known ways, and prints for each function its microseconds off the CPU, and in all.
 //   waits all FILE      sleeps, pipe reads, lock waits and direct reads of FILE, at once
 //   waits rivals        two threads compete for one CPU
 //   waits rally ROUNDS  two threads wake each other through pipes, and one sleeps now and then
@@ -38,14 +38,14 @@ static int64_t time_off(void)
 }
 
 // Reading the CPU clock is a system call, and a likely place to be preempted. It stays outside.
-#define TIMED(function, ...)                                    \
-	do {                                                    \
-		int64_t cpu = now(CLOCK_THREAD_CPUTIME_ID);     \
-		int64_t wall = now(CLOCK_MONOTONIC);            \
-		function(__VA_ARGS__);                          \
-		wall = now(CLOCK_MONOTONIC) - wall;             \
-		cpu = now(CLOCK_THREAD_CPUTIME_ID) - cpu;       \
-		printf(#function " %ld\n", (long)(wall - cpu)); \
+#define TIMED(function, ...)                                                    \
+	do {                                                                    \
+		int64_t cpu = now(CLOCK_THREAD_CPUTIME_ID);                     \
+		int64_t wall = now(CLOCK_MONOTONIC);                            \
+		function(__VA_ARGS__);                                          \
+		wall = now(CLOCK_MONOTONIC) - wall;                             \
+		cpu = now(CLOCK_THREAD_CPUTIME_ID) - cpu;                       \
+		printf(#function " %ld %ld\n", (long)(wall - cpu), (long)wall); \
 	} while (0)
 
 static KEEP void nap(long microseconds)
