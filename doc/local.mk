@@ -13,6 +13,7 @@ dist_doc_DATA = \
 	%D%/kernel.md \
 	%D%/original-sessions.md \
 	%D%/page.md \
+	%D%/packages.md \
 	%D%/performance.md \
 	%D%/sampling.md \
 	%D%/seconds.md \

@@ -20,6 +20,18 @@ logged() {
 	die "$1 failed; all its output is in $log"
 }
 
+# summarize SUITE CONSOLE: prints a line for each test, as `make check` does.
+summarize() {
+	awk -v suite="$1" '
+		/^1\.\.[0-9]+$/ { planned = substr($0, 4); next }
+		/^# the guest ended with status 0$/ { has_ended = 1; next }
+		/^ok / { sub(/^ok [0-9]+ - /, ""); print (/ # SKIP / ? "SKIP: " : "PASS: ") suite " " $0; done++; said = ""; next }
+		/^not ok / { sub(/^not ok [0-9]+ - /, ""); print said "FAIL: " suite " " $0; done++; said = ""; next }
+		/^round [0-9]+$/ { next }
+		{ said = said $0 "\n" }
+		END { if (!has_ended || !done || done != planned) print said "FAIL: " suite " did not run to its end" }' "$2"
+}
+
 triplet_of() {
 	case $1 in
 	amd64) echo x86_64-linux-gnu ;;
