@@ -25,6 +25,14 @@ void op_segment_index_release(struct op_segment_index *index)
 	op_id_map_release(&index->replaced);
 }
 
+struct op_segment_id_text op_segment_id_text(const struct op_segment_id *id)
+{
+	struct op_segment_id_text text;
+	for (size_t i = 0; i < sizeof(id->bytes); i++)
+		snprintf(text.hex + 2 * i, 3, "%02x", id->bytes[i]);
+	return text;
+}
+
 uint64_t op_boot_key(const char *boot_id)
 {
 	return op_hash_string(boot_id);

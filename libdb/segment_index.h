@@ -61,6 +61,12 @@ static inline uint64_t op_segment_key(const struct op_segment_id *id)
 	return op_hash_bytes(id->bytes, sizeof(id->bytes));
 }
 
+struct op_segment_id_text {
+	char hex[2 * sizeof(struct op_segment_id) + 1];
+};
+/** A segment's file has the first eight digits in its name. */
+struct op_segment_id_text op_segment_id_text(const struct op_segment_id *id);
+
 /** What tells one boot from another. */
 uint64_t op_boot_key(const char *boot_id);
 /** The range, on the wall clock as it read while the segment was recorded. */

@@ -1,5 +1,6 @@
 // make_history DIR < LINES: a daemon's history with exact counts, for tests. A line is one of:
 //   boot ID WALL                 the machine starts, at these seconds since 1970
+//   host NAME                    what the machine is called from now on
 //   run SECONDS NAME COUNT [BUSY IOWAIT [KB]]
 //                                NAME gets COUNT samples in each step and on each CPU; the load is
 //                                in percent; its kept copy has that size
@@ -189,6 +190,10 @@ static struct op_error *obey(struct machine *machine, char *line)
 	struct op_host *host = &machine->header.recording.host;
 	if (!line)
 		return op_error_new(EINVAL, "%s needs a value", verb);
+	if (strcmp(verb, "host") == 0) {
+		snprintf(host->name, sizeof(host->name), "%s", line);
+		return stop(machine, true);
+	}
 	if (strcmp(verb, "boot") == 0) {
 		OP_TRY(stop(machine, true));
 		snprintf(host->boot_id, sizeof(host->boot_id), "%s", strsep(&line, " "));

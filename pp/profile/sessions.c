@@ -1,6 +1,7 @@
 #include "pp/profile/sessions.h"
 
 #include <fts.h>
+#include <strings.h>
 #include <sys/resource.h>
 
 #include "libdb/access.h"
@@ -197,14 +198,47 @@ struct op_error *op_sessions_settle_dir(struct op_sessions *sessions, const char
 	return NULL;
 }
 
-static struct op_error *choose_segments(struct op_sessions *sessions)
+static bool names_segment(const struct op_term *term, const struct op_indexed_segment *segment)
+{
+	return op_segment_counts(segment) && strncasecmp(op_segment_id_text(&segment->id).hex,
+							 term->text, strlen(term->text)) == 0;
+}
+
+static struct op_error *require_segment(const struct op_sessions *sessions,
+					const struct op_term *term)
+{
+	OP_VECTOR_FOR_EACH(segment, &sessions->index.segments)
+		if (names_segment(term, segment))
+			return NULL;
+	return op_error_advise(
+		op_error_new(ESTALE, "No sample found: there is no segment:%s", term->text),
+		"Give the digits before .seg in a file's name. It may have been rolled up or "
+		"dropped.");
+}
+
+static bool is_chosen(const struct op_sessions *sessions, const struct op_terms *ids,
+		      const struct op_indexed_segment *segment)
+{
+	bool is_named = !ids->count;
+	OP_VECTOR_FOR_EACH(term, ids)
+		is_named |= names_segment(term, segment);
+	return is_named && !segment->is_superseded &&
+	       (!segment->is_usable || op_is_wanted(segment, &sessions->range));
+}
+
+static struct op_error *choose_segments(struct op_sessions *sessions, const struct op_terms *ids)
 {
 	OP_TRY(op_segment_index_settle(&sessions->index));
+	OP_VECTOR_FOR_EACH(term, ids)
+		OP_TRY(require_segment(sessions, term));
 	OP_VECTOR_FOR_EACH(segment, &sessions->index.segments) {
-		struct op_session_file file = { segment->path, segment->name, segment->session,
-						segment, op_wanted_of(segment, &sessions->range) };
-		if (!segment->is_superseded &&
-		    (!segment->is_usable || op_is_wanted(segment, &sessions->range)))
+		// One that is named stands for those that it replaces, so --keep hides none of it.
+		struct op_session_file file = {
+			segment->path, segment->name, segment->session, segment,
+			ids->count ? op_range_on_clock_of(segment, &sessions->range) :
+				     op_wanted_of(segment, &sessions->range)
+		};
+		if (is_chosen(sessions, ids, segment))
 			OP_TRY_ALLOC(op_session_files_push(&sessions->segments, file));
 		else
 			op_close(&segment->fd);
@@ -241,8 +275,10 @@ struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir,
 		return op_error_advise(
 			op_error_new(ENODATA, "the original OProfile's sessions hold no times"),
 			"Leave out since: and until:, or record again.");
+	if (spec->terms[OP_TAG_SEGMENT].count)
+		sessions->originals.count = 0;
 	if (sessions->index.segments.count || sessions->originals.count)
-		return choose_segments(sessions);
+		return choose_segments(sessions, &spec->terms[OP_TAG_SEGMENT]);
 	if (sessions->index.was_trimmed)
 		return op_error_advise(
 			op_error_new(ENOENT,

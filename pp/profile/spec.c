@@ -14,6 +14,7 @@ static const char *const prefixes[OP_TAGS] = {
 	[OP_TAG_ARCHIVE] = "archive:",
 	[OP_TAG_SESSION] = "session:",
 	[OP_TAG_SESSION_EXCLUDE] = "session-exclude:",
+	[OP_TAG_SEGMENT] = "segment:",
 	[OP_TAG_SINCE] = "since:",
 	[OP_TAG_UNTIL] = "until:",
 	[OP_TAG_EVENT] = "event:",
