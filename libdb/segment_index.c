@@ -109,6 +109,8 @@ static void heed_trimming(struct op_segment_index *index, int dir, size_t first)
 	char *boot_id;
 	uint64_t time = strtoull((char *)mark.data, &boot_id, 10),
 		 boot = op_boot_key(op_trim(boot_id));
+	index->trimmed_until = time;
+	snprintf(index->trimmed_boot_id, sizeof(index->trimmed_boot_id), "%s", op_trim(boot_id));
 	for (size_t i = first; i < index->segments.count; i++) {
 		struct op_indexed_segment *segment = &index->segments.items[i];
 		segment->is_trimmed = segment->boot == boot && segment->span.start < time &&

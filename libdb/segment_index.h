@@ -38,7 +38,9 @@ struct op_segment_index {
 	struct op_id_map replaced;
 	struct op_time_range range; // Segments outside it need not be opened.
 	size_t most_held, held;
-	bool was_trimmed; // --keep has dropped the start of a session.
+	bool was_trimmed;	// --keep has dropped the start of a session,
+	uint64_t trimmed_until; // up to this monotonic time
+	char trimmed_boot_id[sizeof((struct op_host){ 0 }.boot_id)]; // of this boot.
 };
 
 void op_segment_index_release(struct op_segment_index *index);

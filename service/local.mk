@@ -3,14 +3,17 @@
 unitdir = $(prefix)/lib/systemd/system
 sysusersdir = $(prefix)/lib/sysusers.d
 dist_sysusers_DATA = %D%/oprofile.conf
-dist_doc_DATA += %D%/always-on.conf
-EXTRA_DIST += %D%/oprofile.service.in
+dist_doc_DATA += %D%/always-on.conf %D%/fleet.conf
+dist_unit_DATA = %D%/oprofile-send.timer
+services = oprofile.service oprofile-send.service
+EXTRA_DIST += %D%/oprofile.service.in %D%/oprofile-send.service.in
 
 # Made here, since the prefix may be given as late as this.
 install-unit:
 	$(MKDIR_P) '$(DESTDIR)$(unitdir)'
-	sed 's|[@]bindir@|$(bindir)|' $(srcdir)/%D%/oprofile.service.in >'$(DESTDIR)$(unitdir)/oprofile.service'
-	chmod 644 '$(DESTDIR)$(unitdir)/oprofile.service'
+	for unit in $(services); do \
+		sed 's|[@]bindir@|$(bindir)|' $(srcdir)/%D%/$$unit.in >'$(DESTDIR)$(unitdir)'/$$unit && \
+		chmod 644 '$(DESTDIR)$(unitdir)'/$$unit || exit; done
 
 uninstall-unit:
-	rm -f '$(DESTDIR)$(unitdir)/oprofile.service'
+	for unit in $(services); do rm -f '$(DESTDIR)$(unitdir)'/$$unit; done

@@ -10,6 +10,7 @@ sanitized_tests = \
 	%D%/events.test \
 	%D%/exports.test \
 	%D%/flame_graph.test \
+	%D%/fleet.test \
 	%D%/history.test \
 	%D%/images.test \
 	%D%/jit.test \
@@ -58,4 +59,4 @@ AM_TESTS_ENVIRONMENT = export builddir='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=T
 
 EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/exact_sessions.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
 	%D%/guest %D%/oracle/stop_in_gdb.py examples
-EXTRA_DIST += %D%/every_address.sh %D%/terminal.sh %D%/packages
+EXTRA_DIST += %D%/every_address.sh %D%/terminal.sh %D%/clickhouse.sh %D%/kill_sender.py %D%/packages

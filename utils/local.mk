@@ -76,3 +76,17 @@ bin_oprof_start_SOURCES = \
 bin_oprof_start_CPPFLAGS = $(AM_CPPFLAGS) $(CURSES_CFLAGS)
 bin_oprof_start_LDADD = %D%/libcontrol.a %D%/liblisting.a daemon/librecorder.a $(pp_libs) $(GSL_LIBS) \
 	$(CURSES_LIBS)
+
+bin_PROGRAMS += bin/opfleet
+bin_opfleet_SOURCES = \
+	%D%/fleet/ledger.c %D%/fleet/ledger.h \
+	%D%/fleet/parcel.c %D%/fleet/parcel.h \
+	%D%/fleet/questions.c %D%/fleet/questions.h \
+	%D%/fleet/schema.c %D%/fleet/schema.h \
+	%D%/fleet/selection.c %D%/fleet/selection.h \
+	%D%/fleet/send.c %D%/fleet/send.h \
+	%D%/fleet/server.c %D%/fleet/server.h \
+	%D%/fleet/sql.c %D%/fleet/sql.h \
+	%D%/opfleet.c
+bin_opfleet_CPPFLAGS = $(AM_CPPFLAGS) $(CURL_CFLAGS)
+bin_opfleet_LDADD = $(pp_libs) $(GSL_LIBS) $(CURL_LIBS)
