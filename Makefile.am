@@ -9,7 +9,7 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 CLEANFILES =
 unit_tests =
-EXTRA_DIST = README.md setup events debian
+EXTRA_DIST = README.md setup events debian eslint.config.mjs package.json package-lock.json tsconfig.json
 
 # What each layer links: itself and the layers below it, so that a wrong dependency fails the build.
 util_libs = libutil/libutil.a $(POPT_LIBS)

@@ -2,12 +2,13 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
+  { ignores: ["build*/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-shadow": "error" } },
   { files: ["tests/**"], languageOptions: { globals: globals.node } },
-  { files: ["pp/page/web/*.js", "tests/page/*"], languageOptions: { globals: globals.browser } },
+  { files: ["pp/**/*.js", "tests/page/*", "tests/bench/*.mjs"], languageOptions: { globals: globals.browser } },
   {
-    files: ["pp/page/web/*.js"],
+    files: ["pp/**/*.js"],
     rules: {
       // Names from profiled programs must stay text.
       "no-restricted-properties": ["error", ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property }))],

@@ -49,6 +49,7 @@ function addShape(parent, tag, attributes) {
  * @param {Element} parent
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 function addControl(parent, tag, properties) {
   const control = /** @type {HTMLElementTagNameMap[Tag]} */ (document.createElementNS("http://www.w3.org/1999/xhtml", tag));
