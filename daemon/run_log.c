@@ -3,18 +3,13 @@
 #include <inttypes.h>
 
 #include "libdb/causes.h"
-#include "libutil/printable.h"
+#include "libutil/text_width.h"
 
 void op_log(int fd, const char *format, ...)
 {
 	OP_AUTO_FREE char *text = OP_FORMAT_ARGUMENTS(format);
-	OP_AUTO_FREE char *line = NULL;
-	size_t size;
-	FILE *out = text ? open_memstream(&line, &size) : NULL;
-	if (!out)
-		return;
-	op_print_text(out, text, OP_ESCAPE_AS_HEX);
-	if (fclose(out) == 0)
+	OP_AUTO_FREE char *line = text ? op_printable(text) : NULL;
+	if (line)
 		dprintf(fd, "%s %s\n", op_date_of(op_now(CLOCK_REALTIME)).text, line);
 }
 

@@ -4,6 +4,7 @@
 #include <locale.h>
 
 #include "config.h"
+#include "libutil/buffer_stream.h"
 #include "libutil/nearest.h"
 #include "libutil/printable.h"
 
@@ -182,6 +183,7 @@ struct op_error *op_cli_parse(struct op_cli *cli, int argc, const char **argv)
 	const char *argv0 = argc ? argv[0] : cli->program;
 	for (int at = 0; at < argc; at++)
 		op_buffer_printf(&cli->command_line, "%s ", argv[at]);
+	OP_TRY_ALLOC(!cli->command_line.failed);
 	OP_SCOPED(op_strings) words = { 0 };
 	if (cli->like_getopt) {
 		OP_TRY_ALLOC(op_strings_add(&words, argv0));
@@ -207,16 +209,17 @@ void op_cli_release(struct op_cli *cli)
 static void say_on_stderr(void *prefix, const char *line)
 {
 	// One write, so that the line stays whole beside a profiled command's output.
-	OP_AUTO_FREE char *text = NULL;
-	size_t size;
-	FILE *gathered = open_memstream(&text, &size);
+	OP_SCOPED(op_buffer) text = { 0 };
+	FILE *gathered = op_buffer_open_stream(&text);
 	FILE *out = gathered ? gathered : stderr;
 	if (prefix)
 		fprintf(out, "%s: ", (const char *)prefix);
 	op_print_text(out, line, OP_ESCAPE_AS_HEX);
 	fputc('\n', out);
-	if (gathered && fclose(gathered) == 0)
-		fputs(text, stderr);
+	if (gathered)
+		fputs(op_buffer_close_stream(&text, gathered) ? op_buffer_text(&text) :
+								"out of memory\n",
+		      stderr);
 }
 
 struct op_notices op_cli_notices(const char *prefix)

@@ -189,7 +189,7 @@ struct op_error *op_remove_tree(int dir, const char *name)
 char *op_absolute_path(const char *path)
 {
 	char *resolved = realpath(path, NULL);
-	if (resolved)
+	if (resolved || errno == ENOMEM)
 		return resolved;
 	if (path[0] == '/')
 		return strdup(path);

@@ -2,6 +2,7 @@ noinst_LIBRARIES += %D%/libutil.a
 %C%_libutil_a_SOURCES = \
 	%D%/auto.h \
 	%D%/buffer.c %D%/buffer.h \
+	%D%/buffer_stream.c %D%/buffer_stream.h \
 	%D%/child.c %D%/child.h \
 	%D%/cli.c %D%/cli.h \
 	%D%/clock.h \

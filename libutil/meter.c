@@ -2,6 +2,7 @@
 
 #include <sys/ioctl.h>
 
+#include "libutil/buffer_stream.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
 #include "libutil/signals.h"
@@ -42,16 +43,15 @@ static void draw(struct op_meter *meter, uint64_t elapsed)
 {
 	struct winsize window = { 0 };
 	ioctl(meter->terminal, TIOCGWINSZ, &window);
-	OP_AUTO_FREE char *text = NULL;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	OP_SCOPED(op_buffer) text = { 0 };
+	FILE *out = op_buffer_open_stream(&text);
 	if (!out)
 		return;
 	// Some terminals wrap as soon as the last column is filled.
 	op_activity_print(out, meter->innermost, elapsed,
 			  (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1);
-	if (fclose(out) == 0)
-		put(meter, text);
+	if (op_buffer_close_stream(&text, out))
+		put(meter, op_buffer_text(&text));
 }
 
 static void *paint(void *argument)

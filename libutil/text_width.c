@@ -4,17 +4,16 @@
 #include <wchar.h>
 
 #include "libutil/auto.h"
+#include "libutil/buffer_stream.h"
 
 char *op_printable(const char *text)
 {
-	OP_AUTO_FREE char *printed = NULL;
-	size_t size;
-	FILE *out = open_memstream(&printed, &size);
+	OP_SCOPED(op_buffer) printed = { 0 };
+	FILE *out = op_buffer_open_stream(&printed);
 	if (!out)
 		return NULL;
 	op_print_text(out, text, OP_ESCAPE_AS_HEX);
-	bool has_failed = ferror(out);
-	return fclose(out) || has_failed ? NULL : OP_TAKE(printed);
+	return op_buffer_close_stream(&printed, out) ? strdup(op_buffer_text(&printed)) : NULL;
 }
 
 // Pass over one character, and give its width.

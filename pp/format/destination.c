@@ -1,5 +1,6 @@
 #include "pp/format/destination.h"
 
+#include "libutil/buffer_stream.h"
 #include "libutil/file.h"
 
 static bool is_terminal(const char *path)

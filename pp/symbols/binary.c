@@ -54,8 +54,9 @@ static struct op_binary *take_file(const char *path, int taken)
 				      .fd = op_take_fd(&fd),
 				      .id = op_file_id_of(&status) };
 	if (!binary->path || !op_elf_open(&binary->elf, binary->fd)) {
+		int cause = binary->path ? ENOEXEC : ENOMEM;
 		op_binary_free(OP_TAKE(binary));
-		errno = ENOEXEC;
+		errno = cause;
 		return NULL;
 	}
 	GElf_Shdr header;

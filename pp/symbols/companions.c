@@ -44,7 +44,7 @@ struct op_error *op_find_shared_debug(const struct op_debug_owner *owner, struct
 		     add_rooted(search, named, &places) &&
 		     add_from_image_path(search, link.path, &places));
 	OP_VECTOR_FOR_EACH(place, &places.list) {
-		OP_AUTO(op_binary) *each = op_binary_open(*place);
+		OP_AUTO(op_binary) *each = op_search_open(search, *place);
 		if (each && !each->is_cut &&
 		    op_build_id_equal(&each->elf.build_id, &link.build_id)) {
 			*ret = OP_TAKE(each);

@@ -74,9 +74,22 @@ static bool is_same_build(const struct op_image_info *info, const struct op_bina
 	       binary->id.mtime == info->file.mtime;
 }
 
-static void offer(struct op_found_files *found, const struct op_image_info *info, const char *path)
+struct op_binary *op_search_open(const struct op_search *search, const char *path)
 {
-	OP_AUTO(op_binary) *binary = op_binary_open(path);
+	struct op_binary *binary = op_binary_open(path);
+	int cause = errno;
+	if (!binary && (cause == ENOMEM || cause == EMFILE || cause == ENFILE || cause == EIO))
+		op_notify(search->notices,
+			  "warning: cannot open %s: %s. Names or lines may be missing.", path,
+			  strerror(cause));
+	errno = cause;
+	return binary;
+}
+
+static void offer(const struct op_search *search, struct op_found_files *found,
+		  const struct op_image_info *info, const char *path)
+{
+	OP_AUTO(op_binary) *binary = op_search_open(search, path);
 	if (!binary || !is_same_build(info, binary))
 		return;
 	if (found->code)
@@ -89,10 +102,10 @@ static void offer_named(const struct op_search *search, struct op_found_files *f
 			const struct op_image_info *info, const char *base_name)
 {
 	OP_VECTOR_FOR_EACH(operand, &search->operands.list)
-		offer(found, info, *operand);
+		offer(search, found, info, *operand);
 	OP_VECTOR_FOR_EACH(file, &search->files.list)
 		if (strcmp(op_base_name(*file), base_name) == 0)
-			offer(found, info, *file);
+			offer(search, found, info, *file);
 }
 
 static struct op_error *add_link_places(const struct op_debug_link *link, const char *root,
@@ -116,7 +129,7 @@ static void warn_of_refused(const struct op_search *search, const char *refused,
 			    struct op_found_files *found)
 {
 	found->code->was_blamed = true;
-	OP_AUTO(op_binary) *binary = op_binary_open(refused);
+	OP_AUTO(op_binary) *binary = op_search_open(search, refused);
 	const char *fault = !binary && errno == EACCES		? "may not be read" :
 			    !binary || binary->is_cut		? "is damaged or cut short" :
 			    binary->id.size > MOST_LINKED_BYTES ? "is over the limit of 16 GB" :
@@ -152,7 +165,7 @@ static struct op_error *offer_linked(const struct op_search *search,
 			OP_TRY_ALLOC(op_strings_add(&places, *file));
 
 	OP_VECTOR_FOR_EACH(place, &places.list) {
-		OP_AUTO(op_binary) *binary = op_binary_open(*place);
+		OP_AUTO(op_binary) *binary = op_search_open(search, *place);
 		if (binary && binary->id.size <= MOST_LINKED_BYTES &&
 		    op_debug_link_matches(&link, &found->code->elf.build_id, binary->fd)) {
 			OP_TRY_ALLOC(op_set_string(refused, binary->is_cut ? *place : NULL));
@@ -164,13 +177,13 @@ static struct op_error *offer_linked(const struct op_search *search,
 	return NULL;
 }
 
-static struct op_error *offer_packaged(const char *root, struct op_build_id build_id,
-				       struct op_found_files *found)
+static struct op_error *offer_packaged(const struct op_search *search, const char *root,
+				       struct op_build_id build_id, struct op_found_files *found)
 {
 	OP_AUTO_FREE char *path = op_debug_path_of(root, &build_id);
 	OP_TRY_ALLOC(path);
 	if (build_id.size)
-		offer(found, &(struct op_image_info){ .build_id = build_id }, path);
+		offer(search, found, &(struct op_image_info){ .build_id = build_id }, path);
 	return NULL;
 }
 
@@ -197,7 +210,7 @@ static struct op_error *offer_by_build_id(const struct op_search *search,
 	OP_SCOPED(op_strings) places = { 0 };
 	OP_TRY(op_search_add_build_places(search, id, &places));
 	OP_VECTOR_FOR_EACH(place, &places.list) {
-		OP_AUTO(op_binary) *binary = op_binary_open(*place);
+		OP_AUTO(op_binary) *binary = op_search_open(search, *place);
 		if (binary && !binary->is_cut && op_build_id_equal(id, &binary->elf.build_id) &&
 		    op_binary_same_code(found->code, binary))
 			offer_debug(found, &binary);
@@ -288,7 +301,7 @@ struct op_error *op_search_image(const struct op_search *search,
 	const struct op_image_info *info = &image->info;
 	OP_AUTO_FREE char *kept = op_format("%s/%s", image->store, info->store_name);
 	OP_TRY_ALLOC(kept);
-	found->code = *info->store_name ? op_binary_open(kept) : NULL;
+	found->code = *info->store_name ? op_search_open(search, kept) : NULL;
 	bool copy_is_closed = *info->store_name && !found->code && errno == EACCES;
 	if (found->code && found->code->id.size != info->file.size)
 		op_binary_free(OP_TAKE(found->code));
@@ -297,14 +310,14 @@ struct op_error *op_search_image(const struct op_search *search,
 	// Nothing could vouch for a file that the recorder never read, and its filesystem may hang.
 	bool may_try_path = info->kind == OP_IMAGE_FILE && !info->fault;
 	if (may_try_path && search->root)
-		offer(found, info, rooted);
+		offer(search, found, info, rooted);
 	if (may_try_path && !found->code)
-		offer(found, info, info->path);
+		offer(search, found, info, info->path);
 	if (search->root && info->build_id.size) {
 		OP_AUTO_FREE char *archived = op_format("%s/" OP_BUILD_PREFIX "%s", image->store,
 							op_build_id_text(&info->build_id).hex);
 		OP_TRY_ALLOC(archived);
-		offer(found, info, archived);
+		offer(search, found, info, archived);
 	}
 	offer_named(search, found, info, op_base_name(info->path));
 	if (!found->code)
@@ -325,7 +338,7 @@ struct op_error *op_search_vmlinux(const struct op_search *search,
 	OP_AUTO(op_error) *fault = NULL;
 	if (image->vmlinux) {
 		fault = op_vmlinux_check(image->vmlinux, &info->build_id, image->kernel_release);
-		found->code = fault ? NULL : op_binary_open(image->vmlinux);
+		found->code = fault ? NULL : op_search_open(search, image->vmlinux);
 	}
 	OP_AUTO_FREE char *packaged_name = op_format("vmlinux-%s", image->kernel_release);
 	OP_TRY_ALLOC(packaged_name);
@@ -333,7 +346,7 @@ struct op_error *op_search_vmlinux(const struct op_search *search,
 		offer_named(search, found, info, "vmlinux");
 		offer_named(search, found, info, packaged_name);
 		if (search->root)
-			OP_TRY(offer_packaged(search->root, info->build_id, found));
+			OP_TRY(offer_packaged(search, search->root, info->build_id, found));
 	}
 	if (found->code && !found->code->symbol_bytes && !found->debug)
 		op_found_files_release(found);

@@ -35,6 +35,8 @@ static inline struct op_binary *op_richest_file(const struct op_found_files *fou
 }
 
 void op_found_files_release(struct op_found_files *found);
+/** As op_binary_open(). A failure that is no fault of the file costs a warning. */
+struct op_binary *op_search_open(const struct op_search *search, const char *path);
 /** Add the paths at which the debug file of a build may be, by its id alone. */
 struct op_error *op_search_add_build_places(const struct op_search *search,
 					    const struct op_build_id *build_id,

@@ -88,10 +88,10 @@ struct op_error *op_search_original(const struct op_search *search,
 	OP_AUTO_FREE char *spare =
 		search->root ? op_spare_path_of_original(search->root, info) : NULL;
 	OP_TRY_ALLOC(path && (spare || !search->root));
-	found->code = spare ? op_binary_open(spare) : NULL;
+	found->code = spare ? op_search_open(search, spare) : NULL;
 	errno = ENOENT;
 	if (!found->code && !is_bare_module)
-		found->code = op_binary_open(path);
+		found->code = op_search_open(search, path);
 	int failure = errno;
 	if (!found->code || !op_has_recorded_mtime(found->code, info)) {
 		OP_SCOPED(candidates) others = { 0 };
