@@ -94,7 +94,7 @@ static bool find_code(const struct look_up *look_up, bool in_kernel, uint64_t ad
 	struct op_image *image = bind_image(look_up, region->binding);
 	if (!image)
 		return false;
-	bool is_generated = !image->info.fault && !image->is_loading;
+	bool is_generated = !image->info.fault && !image->is_loading && !image->lost_tables;
 	*ret = (struct op_code){
 		.image = image,
 		.offset = address - region->start + region->offset,

@@ -11,6 +11,7 @@ struct op_image {
 	struct op_image_info info;
 	struct op_unwind_tables *tables; // NULL if there are none, or they were not asked for.
 	bool is_loading;
+	bool lost_tables;   // It is compiled code, and there was no memory for its rules.
 	bool hides_offsets; // They would be addresses, and could name nothing.
 	uint64_t last_used;
 	struct op_strings strings;

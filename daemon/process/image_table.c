@@ -40,7 +40,7 @@ struct read_job {
 
 	enum op_image_fault fault;
 	struct op_opened_file file;
-	bool is_elf;
+	bool is_elf, lacked_memory;
 	struct op_build_id build_id;
 	struct op_debug_link link;
 	struct op_unwind_tables *tables;
@@ -110,8 +110,9 @@ static void run_load(struct op_job *base)
 		return;
 	job->build_id = elf.build_id;
 	job->link = op_elf_debug_link(&elf);
-	if (job->wants_tables)
-		op_error_free(op_unwind_tables_load(&elf, fd, &job->tables));
+	OP_AUTO(op_error) *err =
+		job->wants_tables ? op_unwind_tables_load(&elf, fd, &job->tables) : NULL;
+	job->lacked_memory = err != NULL;
 	if (job->tables && op_unwind_tables_lack_rules(job->tables))
 		op_add_debug_frame(job->tables,
 				   &(struct op_debug_search){ job->source, job->mapper.tid,
@@ -119,6 +120,13 @@ static void run_load(struct op_job *base)
 							      &job->link });
 	if (!op_file_is_unchanged(fd, &job->file.id))
 		job->fault = OP_FAULT_CHANGED;
+}
+
+// One huge file must not end the recording.
+static void warn_of_memory(const struct read_job *job, const char *path)
+{
+	op_notify(job->table->options.notices,
+		  "warning: there was no memory to read %s, so stacks are cut there", path);
 }
 
 static void finish_load(struct op_job *base, bool timed_out)
@@ -135,6 +143,9 @@ static void finish_load(struct op_job *base, bool timed_out)
 	} else {
 		image->info.build_id = job->build_id;
 		image->tables = OP_TAKE(job->tables);
+		image->lost_tables = job->lacked_memory;
+		if (job->lacked_memory)
+			warn_of_memory(job, image->info.path);
 		op_keep_file(&table->keeper, image, op_take_fd(&job->file.fd), &job->link,
 			     job->mapper.tid);
 	}
@@ -177,7 +188,9 @@ static struct op_image *image_of_opened(struct op_image_table *table, struct rea
 static void run_open(struct op_job *base)
 {
 	struct read_job *job = read_job_of(base);
+	errno = 0;
 	job->fault = job->source->open_file(&job->mapping, job->mapper, &job->file);
+	job->lacked_memory = job->fault && errno == ENOMEM;
 }
 
 static void finish_open(struct op_job *base, bool timed_out)
@@ -185,6 +198,8 @@ static void finish_open(struct op_job *base, bool timed_out)
 	struct read_job *job = read_job_of(base);
 	struct op_binding *binding = job->binding;
 	enum op_image_fault fault = timed_out ? OP_FAULT_TIMED_OUT : job->fault;
+	if (!timed_out && job->lacked_memory)
+		warn_of_memory(job, binding->mapping.path);
 	op_image_unref(binding->image);
 	binding->image = fault ? unread_image(job->table, &binding->mapping, fault) :
 				 image_of_opened(job->table, job);

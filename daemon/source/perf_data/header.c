@@ -225,6 +225,7 @@ static struct op_error *read_attrs(struct op_perf_header *header, int fd, struct
 	do {
 		struct op_cursor attr = take_part(&in, entry_size - sizeof(struct section));
 		struct op_cursor its_ids = load(fd, take_section(&in), &ids);
+		OP_TRY_ALLOC(!entries.failed && !ids.failed);
 		if (in.overrun || its_ids.overrun)
 			return damaged_header();
 		OP_TRY(add_attr(header, attr, its_ids));
@@ -248,6 +249,7 @@ static struct op_error *read_features(struct op_perf_header *header, int fd, uin
 		if (WANTED_FEATURES >> feature & 1)
 			OP_TRY(take_feature(header, feature, load(fd, section, &contents)));
 	}
+	OP_TRY_ALLOC(!entries.failed && !contents.failed);
 	header->is_incomplete |= table.overrun;
 	return NULL;
 }
