@@ -1,7 +1,8 @@
 noinst_LIBRARIES += %D%/libcontrol.a
 %C%_libcontrol_a_SOURCES = \
 	%D%/control/client.c %D%/control/client.h \
-	%D%/control/control.c %D%/control/control.h
+	%D%/control/control.c %D%/control/control.h \
+	%D%/control/turn.c %D%/control/turn.h
 
 noinst_LIBRARIES += %D%/liblisting.a
 %C%_liblisting_a_SOURCES = \

@@ -39,6 +39,8 @@ static struct op_error *make_wanted_active(struct op_control *control)
 struct op_error *op_control_open(struct op_control *control, const struct op_notices *notices)
 {
 	*control = (struct op_control){ .notices = notices };
+	if (geteuid() == 0)
+		OP_TRY(op_turn_take(&control->turn, notices));
 	bool exists;
 	OP_AUTO(op_error) *err = op_daemonrc_load(OP_DAEMONRC, &control->active, &exists);
 	if (geteuid() != 0) // Root's home is closed to others, who then look in the default place.
@@ -54,6 +56,7 @@ void op_control_release(struct op_control *control)
 {
 	op_settings_release(&control->active);
 	op_settings_release(&control->wanted);
+	op_turn_release(&control->turn);
 }
 
 struct op_error *op_control_select(struct op_control *control, const char *session_dir)

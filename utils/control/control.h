@@ -3,15 +3,18 @@
 
 #include "libop/settings.h"
 #include "utils/control/client.h"
+#include "utils/control/turn.h"
 
 struct op_control {
 	struct op_settings active; // daemonrc: what a running daemon uses.
 	struct op_settings wanted; // What the next start will use. Change it, then save.
 	bool has_pending;	   // `wanted` is saved, and waits for a start.
 	const struct op_notices *notices;
+	struct op_turn turn;
 };
 
-/** Load the saved settings. With no daemon running, pending ones become the active ones. */
+/** Load the saved settings. With no daemon running, pending ones become the active ones.
+ * Root has one control open at a time, so release it soon. */
 struct op_error *op_control_open(struct op_control *control, const struct op_notices *notices);
 /** As op_control_open(), to stop a daemon: bad settings cost only a warning if it is found even so.
  * `session_dir` may be NULL. */
