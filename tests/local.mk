@@ -5,10 +5,12 @@ sanitized_tests = \
 	%D%/call_graphs.test \
 	%D%/change_or_noise.test \
 	%D%/comparison.test \
+	%D%/crashes.test \
 	%D%/debug_data.test \
 	%D%/debuginfod.test \
 	%D%/events.test \
 	%D%/exports.test \
+	%D%/failures.test \
 	%D%/flame_graph.test \
 	%D%/fleet.test \
 	%D%/history.test \
@@ -57,6 +59,6 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/autoconf-aux/tap-dri
 TEST_LOG_DRIVER = $(LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = export builddir='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP;
 
-EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/exact_sessions.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
+EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/sabotage.sh %D%/exact_sessions.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
 	%D%/guest %D%/oracle/stop_in_gdb.py examples
 EXTRA_DIST += %D%/every_address.sh %D%/terminal.sh %D%/clickhouse.sh %D%/kill_sender.py %D%/packages
