@@ -204,7 +204,7 @@ static struct op_error *await_copies(struct op_recorder *recorder)
 		op_image_table_await_copies(recorder->images, begun, DRAIN_INTERVAL / 4)))
 		OP_TRY(step(recorder));
 	let_go_of_files(recorder);
-	return NULL;
+	return recorder->options.is_durable ? op_session_dir_sync(recorder->options.dir) : NULL;
 }
 
 struct op_error *op_recorder_dump(struct op_recorder *recorder)

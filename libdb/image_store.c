@@ -162,6 +162,11 @@ struct op_error *op_image_store_append(const struct op_image_store *store, int f
 	return NULL;
 }
 
+struct op_error *op_image_store_sync(const struct op_image_store *store, int fd)
+{
+	return store->is_durable && fdatasync(fd) ? op_error_errno("cannot store it") : NULL;
+}
+
 struct op_error *op_image_store_withhold(const struct op_image_store *store, int fd)
 {
 	struct op_access own = store->access;

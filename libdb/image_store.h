@@ -34,6 +34,8 @@ struct op_error *op_image_store_begin(const struct op_image_store *store, const 
 				      bool is_shared, int *ret);
 struct op_error *op_image_store_append(const struct op_image_store *store, int fd,
 				       const struct op_buffer *contents);
+/** What was appended, if the store is durable. */
+struct op_error *op_image_store_sync(const struct op_image_store *store, int fd);
 /** From now on, only the writer may read it. */
 struct op_error *op_image_store_withhold(const struct op_image_store *store, int fd);
 

@@ -85,7 +85,7 @@ struct op_error *op_session_dir_reset(struct op_session_dir *dir)
 		    op_ends_with(*name, OP_SEGMENT_SUFFIX))
 			OP_TRY(op_advise_on_session_dir(op_remove_tree(current, *name)));
 	}
-	return NULL;
+	return op_session_dir_sync(dir);
 }
 
 struct op_error *op_session_dir_save(struct op_session_dir *dir, const char *name)
@@ -103,7 +103,7 @@ struct op_error *op_session_dir_save(struct op_session_dir *dir, const char *nam
 				     name, dir->path),
 			"Choose another name, or remove that directory.");
 	if (renameat(samples, OP_CURRENT_SESSION, samples, name) == 0)
-		return NULL;
+		return op_session_dir_sync(dir);
 	if (errno == ENOENT)
 		return op_error_advise(op_error_new(ENOENT,
 						    "there is no current session in %s to save",

@@ -153,6 +153,20 @@ int op_session_dir_find(const struct op_session_dir *dir, const char *session)
 	return samples < 0 ? -1 : openat(samples, session, DIRECTORY_FLAGS | O_NOFOLLOW);
 }
 
+struct op_error *op_session_dir_sync(const struct op_session_dir *dir)
+{
+	OP_AUTO_FD int images = openat(dir->fd, OP_IMAGES_DIR, DIRECTORY_FLAGS | O_NOFOLLOW);
+	OP_AUTO_FD int samples = openat(dir->fd, OP_SAMPLES_DIR, DIRECTORY_FLAGS | O_NOFOLLOW);
+	OP_AUTO_FD int current = op_session_dir_find(dir, OP_CURRENT_SESSION);
+	const int parts[] = { images, current, samples, dir->fd };
+	for (size_t i = 0; i < OP_COUNT(parts); i++)
+		// EINVAL is a filesystem's way to say that it cannot sync a directory.
+		if (parts[i] >= 0 && fsync(parts[i]) && errno != EINVAL)
+			return op_advise_on_session_dir(
+				op_error_errno("cannot sync %s", dir->path));
+	return NULL;
+}
+
 struct op_error *op_session_dir_new_draft(const struct op_session_dir *dir, int session, int *ret)
 {
 	unlinkat(session, OP_SESSION_DRAFT, 0);

@@ -61,3 +61,5 @@ struct op_error *op_session_dir_commit(struct op_session_dir *dir,
 struct op_error *op_session_dir_reset(struct op_session_dir *dir);
 /** Rename `current`. */
 struct op_error *op_session_dir_save(struct op_session_dir *dir, const char *name);
+/** Make the files' names outlast a power cut. Their contents are for their writers to sync. */
+struct op_error *op_session_dir_sync(const struct op_session_dir *dir);

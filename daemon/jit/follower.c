@@ -235,9 +235,11 @@ static struct op_error *append(struct op_jit_follower *follower, const struct op
 static void write_log(struct op_jit_follower *follower, struct op_jit_visit *visit,
 		      const struct op_buffer *records, bool is_private)
 {
-	if (!records->size && !records->failed)
-		return;
-	OP_AUTO(op_error) *err = append(follower, &visit->store, records, is_private);
+	OP_AUTO(op_error) *err = NULL;
+	if (records->size || records->failed)
+		err = append(follower, &visit->store, records, is_private);
+	if (!err && follower->log >= 0 && !follower->has_failed)
+		err = op_image_store_sync(&visit->store, follower->log);
 	if (!err)
 		return;
 	// With a part missing, the log would give old names to new code.

@@ -271,8 +271,10 @@ static void begin_visit(struct op_jit_table *table, struct host *host)
 			   .has_ended = host->has_ended,
 			   .is_last = table->is_ending },
 	};
+	// A log grows all the time, so it is synced only for a dump, and at its end.
+	bool syncs = table->options.is_durable && (host->is_hurried || host->has_ended);
 	// Without a store, the visit says that it cannot write.
-	op_error_free(op_image_store_open(&job->visit.store, table->options.dir, false));
+	op_error_free(op_image_store_open(&job->visit.store, table->options.dir, syncs));
 	host->visited_at = table->now;
 	host->is_visited = true;
 	host->is_due = false;
