@@ -11,6 +11,7 @@
 #include <execinfo.h>
 #include <fcntl.h>
 #include <link.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -140,6 +141,15 @@ void *calloc(size_t count, size_t size)
 void *realloc(void *old, size_t size)
 {
 	return allocation_fails() ? NULL : REAL(realloc)(old, size);
+}
+
+// glibc leaks the name of the character set if it runs out of memory here.
+char *setlocale(int category, const char *locale)
+{
+	is_inside = true;
+	char *name = REAL(setlocale)(category, locale);
+	is_inside = false;
+	return name;
 }
 
 // ASan's own versions of these three do not call the ones above.
