@@ -7,6 +7,7 @@ dist_doc_DATA = \
 	%D%/driver-interface.md \
 	%D%/events.md \
 	%D%/exports.md \
+	%D%/faults.md \
 	%D%/flame-graphs.md \
 	%D%/fleet.md \
 	%D%/history.md \

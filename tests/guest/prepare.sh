@@ -152,6 +152,9 @@ boot_guest() {
 	# A disk that gives ten reads a second.
 	[[ $3 != */boot.test && $3 != */waiting.test ]] ||
 		machine+=(-drive "file=null-co://,format=raw,if=none,id=slow,file.read-zeroes=on,throttling.iops-total=10" -device "nvme,drive=slow,serial=slow")
+	[[ $3 != */power.test ]] || machine+=(-device "nvme,serial=power"
+		-drive "file=$dir/power.img,format=raw,if=none,id=power" -device "nvme-ns,drive=power"
+		-drive "file=$dir/notepad.img,format=raw,if=none,id=notepad" -device "nvme-ns,drive=notepad")
 	if [[ $3 = */boot.test ]]; then
 		initrd=$dir/initrd.img
 		machine+=(-drive "file=$dir/root.img,format=raw,if=virtio,snapshot=on")
