@@ -8,6 +8,7 @@ import { byId, make, onKeys } from "./dom.js";
 import { Table } from "./table.js";
 
 const MOST_OPENED_AT_FIRST = 25;
+const LEAST_SHARE_OPENED_AT_FIRST = 0.25; // So that the lesser branches stay in view.
 
 export class CallTree {
   /** @type {Set<string>} Paths, so that they stay open when other samples are selected. */
@@ -131,7 +132,8 @@ export class CallTree {
       this.shape = shape;
       this.opened.clear();
       this.cursorPath = zoom;
-      this.openAbove(this.endOfHeaviestPath(this.top, inverted ? 1 : MOST_OPENED_AT_FIRST));
+      const path = lineageOf(this.endOfHeaviestPath(this.top, inverted ? 1 : MOST_OPENED_AT_FIRST));
+      this.openAbove(path.find(({ total }) => total < LEAST_SHARE_OPENED_AT_FIRST * this.top.total) ?? path[path.length - 1]);
     }
     const rows = [];
     const pending = [this.top];

@@ -127,7 +127,7 @@ export class Code {
     if (!listing) return [[], []];
     const { sides: [side], profile: { frames, tree } } = this.model;
     const sumsBy = (/** @type {"line" | "instruction"} */ key) =>
-      side.totalsBy((node) => (tree.fns[node] === listing.fn ? frames[tree.frames[node]][key] : -1));
+      side.totalsBy(tree.fns, listing.fn, (node) => frames[tree.frames[node]][key]);
     const code = readCode(listing);
     return [sourceRows(code, sumsBy("line")), assemblyRows(code, sumsBy("instruction"))];
   }

@@ -62,8 +62,11 @@ export function changeColumns(model, title, weights) {
  * @param {Model} model
  * @param {number} fn
  */
-export function functionLabel({ profile, matches }, fn) {
+export function functionLabel({ profile, searchResult: { pattern, matches } }, fn) {
+  const { name } = profile.functions[fn];
+  const found = matches?.[fn] ? pattern?.exec(name) : null;
+  const parts = found ? [name.slice(0, found.index), make("mark", {}, found[0]), name.slice(found.index + found[0].length)] : [name];
   const swatch = make("i");
   swatch.style.background = functionColour(profile.functions[fn]);
-  return make("span", {}, swatch, make(matches?.[fn] ? "mark" : "span", {}, profile.functions[fn].name));
+  return make("span", {}, swatch, ...parts);
 }

@@ -4,14 +4,15 @@
 import { lineageOf, pathOf } from "./branches.js";
 import { changeColour, functionColour, themeColour } from "./colours.js";
 import { byId, clamp, fitText, hideTooltip, make, onKeys, prepareCanvas, showTooltip } from "./dom.js";
-import { amountWithUnit, describeChange, percent } from "./figures.js";
+import { amount, amountWithUnit, describeChange, percent } from "./figures.js";
 import { KINDS } from "./profile.js";
 
 const BOX_HEIGHT = 18;
 const LEAST_WIDTH = 1.5;
 const LEAST_LABELLED_WIDTH = 28;
 
-/** @typedef {{branch: Branch | null, x: number, width: number}} Box With no branch, it is many narrow ones. */
+/** @typedef {{count: number, total: number}} Rest Siblings that are too narrow for boxes of their own. */
+/** @typedef {{branch: Branch | null, rest?: Rest, x: number, width: number}} Box */
 
 export class Flame {
   scroller = byId("flame");
@@ -29,13 +30,14 @@ export class Flame {
     this.scroller.addEventListener("scroll", () => this.draw());
     this.canvas.addEventListener("mouseleave", hideTooltip);
     this.canvas.addEventListener("mousemove", (event) => {
-      const branch = this.branchAt(event);
+      const { branch, rest } = this.boxAt(event) ?? {};
       this.canvas.style.cursor = branch ? "pointer" : "";
       if (branch) showTooltip(event, ...this.describe(branch));
+      else if (rest) showTooltip(event, ...this.describeRest(rest));
       else hideTooltip();
     });
     this.canvas.addEventListener("click", (event) => {
-      const branch = this.branchAt(event);
+      const branch = this.boxAt(event)?.branch;
       hideTooltip();
       if (event.shiftKey) this.moveTo(branch);
       else if (branch) this.zoomTo(branch);
@@ -101,9 +103,9 @@ export class Flame {
   }
 
   /** @param {MouseEvent} event */
-  branchAt({ offsetX, offsetY }) {
+  boxAt({ offsetX, offsetY }) {
     const row = this.rows[Math.floor((offsetY + this.scroller.scrollTop) / BOX_HEIGHT)];
-    return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.branch;
+    return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width);
   }
 
   /** @param {Branch} branch */
@@ -120,6 +122,15 @@ export class Flame {
     ];
   }
 
+  /** @param {Rest} rest */
+  describeRest({ count, total }) {
+    const { shown, event: { unit } } = this.model;
+    return [
+      make("b", {}, `${amount(count, "samples")} more, too small to draw`),
+      make("span", { className: "figures" }, `${amountWithUnit(total, unit)}, ${percent(total, shown.sum)}`),
+    ];
+  }
+
   /** @param {number} rowCount */
   layOut(rowCount) {
     const { zoomed, model: { branches, least } } = this;
@@ -130,17 +141,19 @@ export class Flame {
       /** @type {Box[]} */
       const row = [];
       for (const box of this.rows[this.rows.length - 1]) {
-        let [x, rest] = [box.x, 0];
+        const rest = { count: 0, total: 0 };
+        let { x } = box;
         for (const branch of box.branch ? branches.childrenOf(box.branch) : []) {
           const width = branch.total * scale;
           if (width >= LEAST_WIDTH && branch.total >= least) {
             row.push({ branch, x, width });
             x += width;
-          } else {
-            rest += width;
+          } else if (branch.total) {
+            rest.count++;
+            rest.total += branch.total;
           }
         }
-        if (rest >= LEAST_WIDTH) row.push({ branch: null, x, width: rest });
+        if (rest.total * scale >= LEAST_WIDTH) row.push({ branch: null, rest, x, width: rest.total * scale });
       }
       if (!row.length) break;
       this.rows.push(row);
@@ -165,7 +178,7 @@ export class Flame {
     const first = Math.floor(scrollTop / BOX_HEIGHT);
     this.rows.slice(first, first + clientHeight / BOX_HEIGHT + 2).forEach((row, index) => {
       const y = (first + index) * BOX_HEIGHT - scrollTop;
-      for (const { branch, x, width } of row) {
+      for (const { branch, rest, x, width } of row) {
         const isMatch = branch && matches?.[branch.fn];
         const isFaint = !isMatch && (matches || first + index < zoomed.depth);
         pen.globalAlpha = isFaint ? 0.4 : 1;
@@ -177,9 +190,10 @@ export class Flame {
           pen.lineWidth = branch === cursor ? 2 : 0.75;
           pen.strokeRect(x + 1, y + 1, Math.max(width - 3, 0), BOX_HEIGHT - 3);
         }
-        if (branch && width >= LEAST_LABELLED_WIDTH) {
-          pen.globalAlpha = isFaint ? 0.75 : 1;
-          pen.fillText(fitText(pen, profile.functions[branch.fn].name, width - 8), x + 4, y + BOX_HEIGHT / 2);
+        if (width >= LEAST_LABELLED_WIDTH) {
+          const label = branch ? profile.functions[branch.fn].name : `${amount(rest?.count ?? 0, "samples")} more`;
+          pen.globalAlpha = isFaint || rest ? 0.75 : 1;
+          pen.fillText(fitText(pen, label, width - 8), x + 4, y + BOX_HEIGHT / 2);
         }
       }
     });

@@ -38,7 +38,7 @@ export class Functions {
         key: (fn) => functions[fn].name, cell: (fn) => functionLabel(model, fn),
       },
       {
-        heading: "Image", width: "minmax(8ch, 1fr)", className: "faint",
+        heading: "Image", width: "minmax(11ch, 1fr)", className: "faint",
         key: (fn) => functions[fn].image, cell: (fn) => functions[fn].image,
       },
     ];

@@ -112,6 +112,7 @@ class Page {
       i: () => toolbar.invert(),
       r: () => toolbar.fold(),
       t: () => (document.activeElement === byId("timeline") ? this.panels[this.tab].focus() : byId("timeline").focus()),
+      x: () => this.details.dropFunction(),
       Escape: () => this.widen(),
     });
   }

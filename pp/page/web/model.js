@@ -4,7 +4,7 @@
 import { Branches } from "./branches.js";
 import { clamp } from "./dom.js";
 import { ROOT, STATES } from "./profile.js";
-import { Selection, search } from "./selection.js";
+import { Selection, nodesUnder, search } from "./selection.js";
 import { Address } from "./state.js";
 
 const CLEAR_DEVIATIONS = 3;
@@ -29,8 +29,10 @@ export class Model {
   keptSides = memo();
   /** @type {ReturnType<typeof memo<Branches>>} */
   keptBranches = memo();
-  /** @type {ReturnType<typeof memo<Uint8Array | string>>} */
+  /** @type {ReturnType<typeof memo<ReturnType<typeof search>>>} */
   keptSearch = memo();
+  /** @type {ReturnType<typeof memo<Uint8Array>>} */
+  keptDropped = memo();
 
   /**
    * @param {Profile} profile
@@ -53,6 +55,7 @@ export class Model {
     const [start, end] = state.range;
     state.range = start < end && end <= steps.length ? [start, end] : [];
     state.threads = state.threads.filter((thread) => thread < threads.length);
+    state.dropped = state.dropped.filter((fn) => fn > ROOT && fn < functions.length);
     state.fn = state.fn < functions.length ? state.fn : ROOT;
     state.focus = state.focus < functions.length ? state.focus : ROOT;
     state.before &&= this.profile.isComparison;
@@ -88,10 +91,15 @@ export class Model {
     return (/** @type {Profile["contexts"][0]} */ context) => context.event === event && (state < 0 || context.state === state);
   }
 
+  get droppedNodes() {
+    const { dropped } = this.state;
+    return this.keptDropped([dropped.join()], () => nodesUnder(this.profile, dropped));
+  }
+
   /** The only profile; or of a comparison, the second and the first. */
   get sides() {
-    const { profile, state: { event, state, range, threads } } = this;
-    return this.keptSides([event, state, range.join(), threads.join()], () => {
+    const { profile, droppedNodes, state: { event, state, range, threads } } = this;
+    return this.keptSides([event, state, range.join(), threads.join(), droppedNodes], () => {
       const [start = 0, end = Infinity] = range;
       const [isOfEvent, chosenThreads] = [this.eventFilter, new Set(threads)];
       return (profile.isComparison ? [false, true] : [false]).map((isBefore) => new Selection(
@@ -100,6 +108,7 @@ export class Model {
           context.isBefore === isBefore && isOfEvent(context) && context.step >= start && context.step < end &&
           (!threads.length || chosenThreads.has(context.thread)),
         )),
+        droppedNodes,
       ));
     });
   }
@@ -116,12 +125,12 @@ export class Model {
 
   get searchResult() {
     const typed = this.state.search.trim();
-    return this.keptSearch([typed], () => typed && search(this.profile, typed));
+    return this.keptSearch([typed], () => search(this.profile, typed));
   }
 
   /** By function; null if nothing is sought. */
   get matches() {
-    return typeof this.searchResult === "string" ? null : this.searchResult;
+    return this.searchResult.matches ?? null;
   }
 
   /** The least weight that --threshold lets be shown. */

@@ -51,7 +51,7 @@ export function readCode(listing) {
 function readTree(input, frameList) {
   const count = input.number();
   const [shapes, choices] = [input.block(), input.block()];
-  const [parents, ends, frames, fns] = Array.from({ length: 4 }, () => new Int32Array(count));
+  const [parents, ends, frames, fns, callerFns] = Array.from({ length: 5 }, () => new Int32Array(count));
   const frameFns = Int32Array.from(frameList, (frame) => frame.fn);
   /** @type {number[][]} */
   const followers = frameList.map(() => []);
@@ -67,9 +67,10 @@ function readTree(input, frameList) {
     parents[node] = parent;
     frames[node] = known[choice - 1];
     fns[node] = frameFns[frames[node]];
+    callerFns[node] = fns[parent];
   }
   for (let node = count - 1; node >= 0; node = parents[node]) ends[node] = count;
-  return { count, parents, ends, frames, fns };
+  return { count, parents, ends, frames, fns, callerFns };
 }
 
 /** @param {Reader} input */

@@ -6,6 +6,7 @@ const DEFAULTS = {
   state: "", // Of waits; all if empty.
   range: /** @type {number[]} */ ([]), // The first step, and the one after the last.
   threads: /** @type {number[]} */ ([]),
+  dropped: /** @type {number[]} */ ([]), // Functions; the stacks that pass through them are left out.
   search: "",
   inverted: false,
   folded: false, // A function that calls itself is one frame.

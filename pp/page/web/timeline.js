@@ -30,7 +30,7 @@ export class Timeline {
   canvas = byId("timeline-canvas", HTMLCanvasElement);
   /** @type {ReturnType<typeof memo<Track[]>>} */
   keptTracks = memo();
-  /** @type {ReturnType<typeof memo<Float64Array | null>>} */
+  /** @type {ReturnType<typeof memo<Float64Array>>} */
   keptMarked = memo();
   /** @type {{x: number, range: number[] | null} | null} */
   drag = null;
@@ -40,7 +40,6 @@ export class Timeline {
   /** @param {Model} model */
   constructor(model) {
     this.model = model;
-    this.sums = contextSums(model.profile, markOne(model.profile, ROOT));
     this.scroller.addEventListener("scroll", () => this.render());
     this.canvas.addEventListener("pointerdown", (event) => {
       if (event.button) return;
@@ -79,15 +78,16 @@ export class Timeline {
 
   /** All threads together, if there are several, and then each, the busiest first. */
   get tracks() {
-    const { state, profile, eventFilter } = this.model;
-    return this.keptTracks([state.event, state.state], () => {
+    const { state, profile, eventFilter, droppedNodes } = this.model;
+    return this.keptTracks([state.event, state.state, droppedNodes], () => {
+      const sums = contextSums(profile, markOne(profile, ROOT), droppedNodes);
       /** @type {Track[]} */
       const tracks = [ALL_THREADS, ...profile.threads.keys()].map((thread) => ({ thread, contexts: [], byState: [], sum: 0, peak: 0 }));
       profile.contexts.forEach((context, index) => {
         if (eventFilter(context)) for (const track of [tracks[0], tracks[context.thread + 1]]) track.contexts.push(index);
       });
       for (const track of tracks) {
-        track.byState = STATES.map((_, most) => this.stepSums(track, this.sums, most));
+        track.byState = STATES.map((_, most) => this.stepSums(track, sums, most));
         for (const sum of track.byState[STATES.length - 1].values()) {
           track.sum += sum;
           track.peak = Math.max(track.peak, sum);
@@ -100,8 +100,9 @@ export class Timeline {
 
   /** By context, the samples under what is sought, or else under the selected function. */
   get marked() {
-    const { profile, matches, state: { fn } } = this.model;
-    return this.keptMarked([matches ?? fn], () => (matches || fn ? contextSums(profile, matches ?? markOne(profile, fn)) : null));
+    const { profile, matches, droppedNodes, state: { fn } } = this.model;
+    if (!matches && !fn) return null;
+    return this.keptMarked([matches ?? fn, droppedNodes], () => contextSums(profile, matches ?? markOne(profile, fn), droppedNodes));
   }
 
   /**

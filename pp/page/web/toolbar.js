@@ -72,35 +72,48 @@ export class Toolbar {
    * @returns {[string, Partial<State>][]}
    */
   narrowings() {
-    const { profile, state: { threads, range, focus, zoom } } = this.model;
+    const { profile, state: { threads, range, dropped, focus, zoom } } = this.model;
     const names = threads.length > MOST_THREADS_NAMED ? [`${threads.length} threads`] : threads.map((thread) => profile.threads[thread].name);
     /** @type {[string | 0, Partial<State>][]} */
     const all = [
       [threads.length && names.join(", "), { threads: [] }],
       [range.length && describeRange(profile, range), { range: [] }],
+      [dropped.length && `Without: ${dropped.map((fn) => profile.functions[fn].name).reverse().join(", ")}`, { dropped: dropped.slice(0, -1) }],
       [focus && `Focus: ${profile.functions[focus].name}`, { focus: ROOT, zoom: [] }],
       [zoom.length && `Zoom: ${profile.functions[this.model.branches.follow(zoom).fn].name}`, { zoom: [] }],
     ];
     return all.flatMap(([label, undo]) => (label ? [[label, undo]] : []));
   }
 
-  /** The words that make opreport select the same samples. */
+  /**
+   * Whether under: would take the function's name for it alone. That is a glob, and matches images too; and a pair may have two names.
+   * @param {number} fn
+   */
+  isPlainlyNamed(fn) {
+    const { functions, isComparison } = this.model.profile;
+    const { name, kind } = functions[fn];
+    return !isComparison && kind !== "heading" && /^[\w.]+$/.test(name) &&
+      functions.every((other, index) => other.image !== name && (index === fn || other.name !== name));
+  }
+
+  /** The words that make opreport select the same samples; none if there are no such words. */
   spec() {
-    const { profile: { steps, stepLength, threads, events }, event, state } = this.model;
+    const { profile: { steps, stepLength, threads, events, functions }, event, state } = this.model;
     const [start, end] = state.range;
     const tids = state.threads.map((thread) => threads[thread].tid);
-    if (tids.includes(-1)) return "";
+    if (tids.includes(-1) || !state.dropped.every((fn) => this.isPlainlyNamed(fn))) return "";
     return [
       events.length > 1 ? event.spec : "",
       STATES.includes(state.state) ? `state:${state.state}` : "",
       tids.length ? `tid:${tids.join()}` : "",
+      state.dropped.length ? `not-under:${state.dropped.map((fn) => functions[fn].name).join()}` : "",
       end ? `since:${new Date(steps[start]).toISOString()} until:${new Date(steps[end - 1] + stepLength).toISOString()}` : "",
     ].filter(Boolean).join(" ");
   }
 
   describeMatches() {
     const { matches, searchResult, shown, event: { unit } } = this.model;
-    if (!matches) return String(searchResult);
+    if (!matches) return searchResult.flaw ?? "";
     const count = matches.reduce((sum, isMatch, fn) => sum + Number(isMatch && shown.functionTotal[fn] > 0), 0);
     const under = shown.totalUnder(matches);
     return count ? `${count} function${count > 1 ? "s" : ""}: ${amountWithUnit(under, unit)}, ${percent(under, shown.sum)}` : "No function matches";
