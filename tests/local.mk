@@ -28,6 +28,7 @@ sanitized_tests = \
 	%D%/opreport.test \
 	%D%/oprof_start.test \
 	%D%/original.test \
+	%D%/page.test \
 	%D%/processes.test \
 	%D%/progress.test \
 	%D%/seconds.test \
@@ -61,4 +62,4 @@ AM_TESTS_ENVIRONMENT = export builddir='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=T
 
 EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/sabotage.sh %D%/exact_sessions.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
 	%D%/guest %D%/oracle/stop_in_gdb.py examples
-EXTRA_DIST += %D%/every_address.sh %D%/terminal.sh %D%/clickhouse.sh %D%/kill_sender.py %D%/packages
+EXTRA_DIST += %D%/every_address.sh %D%/terminal.sh %D%/clickhouse.sh %D%/kill_sender.py %D%/packages %D%/page

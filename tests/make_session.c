@@ -15,7 +15,7 @@
 	each(scope) each(run) each(from) each(to) each(used) each(user) each(busy) each(cpus) \
 		each(lost) each(idle) each(throttles) each(of) each(enabled) each(running)    \
 			each(counted) each(period) each(cycles) each(user_only) each(waits)   \
-				each(weighted)
+				each(weighted) each(state)
 
 struct settings {
 #define FIELD(name) uint64_t name;
@@ -64,9 +64,10 @@ static struct op_task_info parse_task(char **line)
 }
 
 static struct op_error *add_line(struct op_segment_writer *writer,
-				 const struct op_recording *recording, char *line)
+				 const struct op_recording *recording, enum op_state state,
+				 char *line)
 {
-	struct op_entry entry = { .amount.count = strtoull(line, &line, 10) };
+	struct op_entry entry = { .key.state = state, .amount.count = strtoull(line, &line, 10) };
 	entry.key.step = *line == '@' ? strtoull(line + 1, &line, 10) : 0;
 	entry.key.event = strtoul(line, &line, 10);
 	entry.amount.weight = entry.amount.count * recording->events.items[entry.key.event].count;
@@ -144,7 +145,7 @@ static struct op_error *make_session(const char *path, unsigned int separation, 
 	OP_TRY(op_segment_writer_new(&header, &writer));
 	char line[4096];
 	while (fgets(line, sizeof(line), stdin))
-		OP_TRY(add_line(writer, &header.recording, line));
+		OP_TRY(add_line(writer, &header.recording, settings.state, line));
 	*op_segment_accounts(writer) = accounts_of(&settings);
 
 	struct op_access access = op_access_for_user(false);
