@@ -45,8 +45,8 @@ static struct op_error *replace_file(const struct op_service *service, const cha
 struct op_error *op_service_open(struct op_service *service, struct op_settings *settings)
 {
 	*service = (struct op_service){ .log_fd = -1,
-					.notices = { say, service },
-					.tracer = { say_in_log, service },
+					.notices = { .say = say, .context = service },
+					.tracer = { .say = say_in_log, .context = service },
 					.settings = *settings };
 	*settings = (struct op_settings){ 0 };
 	const char *path = op_settings_session_dir(&service->settings);

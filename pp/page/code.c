@@ -199,8 +199,9 @@ struct op_error *op_page_add_code(struct op_page *page, struct op_page_side *sid
 {
 	const struct op_view_input *input = side->input;
 	OP_SCOPED(lister) lister = { page, side,
-				     .sources = { input->options->source_places,
-						  input->profile->query.root, input->notices } };
+				     .sources = { .places = input->options->source_places,
+						  .root = input->profile->query.root,
+						  .notices = input->notices } };
 	op_check_source_places(lister.sources.places, input->notices);
 	OP_TRY(op_find_heat(&lister.heat, page, side));
 	OP_TRY(find_routines(&lister));
