@@ -32,6 +32,7 @@ include doc/local.mk
 include service/local.mk
 include completion/local.mk
 include tests/local.mk
+include tests/fuzz/local.mk
 
 install-data-local: install-unit install-completion-links
 uninstall-local: uninstall-unit uninstall-completion-links

@@ -13,6 +13,7 @@ dist_doc_DATA = \
 	%D%/history.md \
 	%D%/jit.md \
 	%D%/kernel.md \
+	%D%/limits.md \
 	%D%/original-sessions.md \
 	%D%/page.md \
 	%D%/packages.md \

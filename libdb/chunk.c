@@ -5,8 +5,6 @@
 #define MAGIC "OPROFSEG"
 #define MARKER "\x89OPC"
 #define MAY_SKIP (UINT32_C(1) << 31)
-// Deflate cannot do better, so a larger claim is damage.
-#define BEST_RATIO 1032
 
 static void add_crc_since(struct op_buffer *out, size_t start)
 {
@@ -106,7 +104,7 @@ enum op_chunk_status op_chunk_read(struct op_cursor *in, struct op_chunk *ret)
 	ret->stored =
 		(struct op_cursor){ .data = op_cursor_take(in, stored_size), .size = stored_size };
 	if (payload_crc != crc32(0, ret->stored.data, stored_size) ||
-	    ret->raw_size > OP_CHUNK_LIMIT || ret->raw_size / BEST_RATIO > stored_size)
+	    ret->raw_size > OP_CHUNK_LIMIT || ret->raw_size / OP_BEST_RATIO > stored_size)
 		return skip_damage(in, start);
 	return OP_CHUNK_SOUND;
 }

@@ -7,6 +7,8 @@
 #define OP_SIGNATURE_SIZE 12
 #define OP_CHUNK_HEADER_SIZE 48
 #define OP_CHUNK_LIMIT (256 * OP_MIB)
+// Deflate cannot do better, so a larger claim is damage.
+#define OP_BEST_RATIO 1032
 
 enum op_chunk_type {
 	OP_CHUNK_HEADER = 1,

@@ -18,12 +18,10 @@ struct op_task_info op_decode_task(struct op_cursor *in);
 /** The frames and nodes from these indexes on. */
 void op_encode_stacks(struct op_buffer *out, const struct op_stack_table *table, size_t first_frame,
 		      size_t first_node);
-/** Put them in their places. Any place skipped over is left OP_MISSING. */
-OP_MUST_CHECK bool op_decode_stacks(struct op_cursor *in, struct op_frames *frames,
+/** Put them in their places, which are below `limit`. Any place skipped over is left OP_MISSING. */
+OP_MUST_CHECK bool op_decode_stacks(struct op_cursor *in, size_t limit, struct op_frames *frames,
 				    struct op_nodes *nodes);
 #define OP_MISSING UINT32_MAX
-// The most that a segment may hold of images, tasks, frames or nodes.
-#define OP_TABLE_LIMIT (UINT32_C(1) << 24)
 
 void op_encode_accounts(struct op_buffer *out, const struct op_accounts *accounts, size_t events);
 void op_decode_accounts(struct op_cursor *in, struct op_accounts *accounts, size_t events);

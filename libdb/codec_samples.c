@@ -29,11 +29,10 @@ void op_encode_stacks(struct op_buffer *out, const struct op_stack_table *table,
 }
 
 // Read where a run of items starts and ends. Each item takes at least a byte.
-static void decode_range(struct op_cursor *in, size_t *first, size_t *end)
+static void decode_range(struct op_cursor *in, size_t limit, size_t *first, size_t *end)
 {
 	uint64_t start = op_cursor_varint(in), count = op_cursor_varint(in);
-	in->overrun |= count > op_cursor_left(in) || start > OP_TABLE_LIMIT ||
-		       start + count > OP_TABLE_LIMIT;
+	in->overrun |= count > op_cursor_left(in) || start > limit || start + count > limit;
 	*first = in->overrun ? 0 : start;
 	*end = in->overrun ? 0 : start + count;
 }
@@ -55,14 +54,15 @@ static bool decode_frames(struct op_cursor *in, struct op_frames *frames, size_t
 	return true;
 }
 
-bool op_decode_stacks(struct op_cursor *in, struct op_frames *frames, struct op_nodes *nodes)
+bool op_decode_stacks(struct op_cursor *in, size_t limit, struct op_frames *frames,
+		      struct op_nodes *nodes)
 {
 	size_t next_new, first, end;
-	decode_range(in, &next_new, &end);
+	decode_range(in, limit, &next_new, &end);
 	if (!decode_frames(in, frames, next_new, end))
 		return false;
 
-	decode_range(in, &first, &end);
+	decode_range(in, limit, &first, &end);
 	while (nodes->count < end)
 		if (!op_nodes_push(nodes, (struct op_node){ .frame = OP_MISSING }))
 			return false;

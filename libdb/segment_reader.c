@@ -5,7 +5,11 @@
 #include "libdb/segment_file.h"
 #include "libutil/file.h"
 
-#define SEGMENT_LIMIT (2048 * OP_MIB)
+#define SEGMENT_LIMIT (2048 * OP_MIB) // As stored, and inflated.
+#define MOST_NAMES (1 << 20)	      // Of images, and of tasks.
+#define MOST_NODES (1 << 24)	      // And of frames.
+#define LEAST_NAME_BYTES 11
+#define LEAST_NODE_BYTES 2
 
 /** Decodes a payload. False when out of memory; bad input shows in the cursor. */
 typedef bool payload_decoder(struct op_segment *segment, struct op_cursor *in);
@@ -97,6 +101,10 @@ static struct op_error *index_chunks(struct op_segment *segment, const char *nam
 							    "%s has a chunk of type %" PRIu32
 							    ", which is of a newer format",
 							    name, chunk.type));
+		segment->inflated_bytes += chunk.raw_size;
+		if (segment->inflated_bytes > SEGMENT_LIMIT)
+			return op_error_new(EFBIG, "%s inflates to more than the limit of 2048 MB",
+					    name);
 		OP_TRY_ALLOC(op_chunks_push(&segment->chunks, chunk));
 		segment->span.start = OP_MIN(segment->span.start, chunk.span.start);
 		if (chunk.span.end >= segment->span.end) {
@@ -203,12 +211,20 @@ static bool keep_string(struct op_segment *segment, const char **text)
 	return *text;
 }
 
+// An index may skip what damage has taken, but no more: a few bytes must not ask for gigabytes.
+static size_t table_limit(const struct op_segment *segment, size_t least_item_bytes, size_t most)
+{
+	uint64_t bytes = segment->inflated_bytes + (uint64_t)segment->damaged_bytes * OP_BEST_RATIO;
+	return OP_MIN(bytes / least_item_bytes, most);
+}
+
 static bool decode_names(struct op_segment *segment, struct op_cursor *in)
 {
+	size_t limit = table_limit(segment, LEAST_NAME_BYTES, MOST_NAMES);
 	uint64_t at = op_cursor_varint(in);
 	for (uint64_t left = op_cursor_varint(in); left; left--, at++) {
 		struct op_image_info image = op_decode_image(in);
-		if ((in->overrun |= at >= OP_TABLE_LIMIT))
+		if ((in->overrun |= at >= limit))
 			return true;
 		if (!op_image_infos_extend(&segment->images, at + 1) ||
 		    !keep_string(segment, &image.path) || !keep_string(segment, &image.store_name))
@@ -218,7 +234,7 @@ static bool decode_names(struct op_segment *segment, struct op_cursor *in)
 	at = op_cursor_varint(in);
 	for (uint64_t left = op_cursor_varint(in); left; left--, at++) {
 		struct op_task_info task = op_decode_task(in);
-		if ((in->overrun |= at >= OP_TABLE_LIMIT))
+		if ((in->overrun |= at >= limit))
 			return true;
 		if (!op_task_infos_extend(&segment->tasks, at + 1) ||
 		    !keep_string(segment, &task.name) || !keep_string(segment, &task.cgroup))
@@ -235,7 +251,8 @@ struct op_error *op_segment_read_names(struct op_segment *segment)
 
 static bool decode_stacks(struct op_segment *segment, struct op_cursor *in)
 {
-	return op_decode_stacks(in, &segment->frames, &segment->nodes);
+	return op_decode_stacks(in, table_limit(segment, LEAST_NODE_BYTES, MOST_NODES),
+				&segment->frames, &segment->nodes);
 }
 
 static bool has_image(const struct op_segment *segment, uint32_t image)

@@ -19,6 +19,7 @@ struct op_segment {
 	bool is_live;	  // Its writer is at work.
 	bool is_complete; // Its writer ended it.
 	size_t damaged_bytes;
+	uint64_t inflated_bytes; // Of its sound chunks.
 
 	// Filled by op_segment_read_names().
 	struct op_image_infos images;

@@ -4,7 +4,9 @@
 
 #include "libutil/cursor.h"
 
+#define GNU_PACKED 0x42494c5a // "ZLIB"
 #define NOTES_LIMIT OP_MIB
+#define STRINGS_LIMIT (256 * OP_MIB)
 #define MOST_RELOCATION_BYTES (512 * OP_MIB)
 
 static struct op_build_id build_id_in(Elf_Data *notes)
@@ -38,12 +40,45 @@ static struct op_build_id find_build_id(Elf *elf)
 	return id;
 }
 
+// Or any size above `limit`. A section named .zdebug_* starts with "ZLIB" and its size.
+static uint64_t inflated_size(Elf_Scn *section, const GElf_Shdr *header, bool is_gnu,
+			      uint64_t limit)
+{
+	GElf_Chdr packing;
+	if (header->sh_size > limit)
+		return header->sh_size;
+	if (header->sh_flags & SHF_COMPRESSED)
+		return is_gnu			       ? UINT64_MAX :
+		       gelf_getchdr(section, &packing) ? packing.ch_size :
+							 header->sh_size;
+	Elf_Data *data = is_gnu ? elf_rawdata(section, NULL) : NULL;
+	if (!data || !data->d_buf)
+		return header->sh_size;
+	struct op_cursor in = { .data = data->d_buf, .size = data->d_size };
+	bool is_packed = op_cursor_le32(&in) == GNU_PACKED;
+	return is_packed ? be64toh(op_cursor_u64(&in)) : header->sh_size;
+}
+
+// For any one string, libelf reads and inflates all of its table.
+static bool has_huge_strings(Elf *elf)
+{
+	size_t names = 0;
+	GElf_Shdr header;
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_STRTAB &&
+		    (elf_ndxscn(section) == names || (header.sh_flags & SHF_COMPRESSED)) &&
+		    inflated_size(section, &header, false, STRINGS_LIMIT) > STRINGS_LIMIT)
+			return true;
+	return false;
+}
+
 bool op_elf_open(struct op_elf *file, int fd)
 {
 	elf_version(EV_CURRENT);
 	*file = (struct op_elf){ .elf = elf_begin(fd, ELF_C_READ, NULL) };
 	if (!file->elf || elf_kind(file->elf) != ELF_K_ELF ||
-	    !gelf_getehdr(file->elf, &file->header)) {
+	    !gelf_getehdr(file->elf, &file->header) || has_huge_strings(file->elf)) {
 		op_elf_release(file);
 		return false;
 	}
@@ -82,6 +117,26 @@ bool op_elf_has_section(const struct op_elf *file, const char *name)
 {
 	GElf_Shdr header;
 	return op_elf_section(file, name, &header);
+}
+
+uint64_t op_elf_size_of_sections(const struct op_elf *file, const char *part, uint64_t limit)
+{
+	size_t names;
+	uint64_t total = 0;
+	if (elf_getshdrstrndx(file->elf, &names))
+		return 0;
+	for (Elf_Scn *section = NULL;
+	     total <= limit && (section = elf_nextscn(file->elf, section));) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(file->elf, names, header.sh_name) :
+					   NULL;
+		if (!name || !strstr(name, part))
+			continue;
+		uint64_t size = inflated_size(section, &header, op_starts_with(name, ".z"), limit);
+		total += OP_MIN(size, limit + 1);
+	}
+	return total;
 }
 
 struct op_debug_link op_elf_debug_link(const struct op_elf *file)

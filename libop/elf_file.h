@@ -20,7 +20,7 @@ struct op_elf {
 	struct op_build_id build_id;
 };
 
-/** False if `fd`, which is only borrowed, is not ELF. */
+/** False if `fd`, which is only borrowed, is not ELF, or its strings are past the limit. */
 bool op_elf_open(struct op_elf *file, int fd);
 void op_elf_release(struct op_elf *file);
 
@@ -29,6 +29,9 @@ Elf_Scn *op_elf_any_section(const struct op_elf *file, const char *name, GElf_Sh
 /** The section of this name, if it has contents in the file. Fills `header`. */
 Elf_Scn *op_elf_section(const struct op_elf *file, const char *name, GElf_Shdr *header);
 bool op_elf_has_section(const struct op_elf *file, const char *name);
+/** What the sections whose names hold `part` would take once inflated, or any size above `limit`.
+ */
+uint64_t op_elf_size_of_sections(const struct op_elf *file, const char *part, uint64_t limit);
 struct op_debug_link op_elf_debug_link(const struct op_elf *file);
 
 /** Goes through the relocations that the loader applies. To start, set only `elf`. */

@@ -36,8 +36,19 @@ int op_open_regular(int dir, const char *path)
 	return -1;
 }
 
+static struct op_error *too_large(const char *name, size_t limit)
+{
+	bool is_round = limit && limit % OP_MIB == 0;
+	return op_error_new(EFBIG, "%s is larger than the limit of %zu %s", name,
+			    is_round ? limit / (size_t)OP_MIB : limit, is_round ? "MB" : "bytes");
+}
+
 struct op_error *op_read_all(int fd, const char *name, size_t limit, struct op_buffer *out)
 {
+	// Only for large limits, since each file in sysfs claims to fill a page.
+	struct stat status;
+	if (limit >= OP_MIB && fstat(fd, &status) == 0 && (uint64_t)status.st_size > limit)
+		return too_large(name, limit);
 	for (size_t total = 0; total <= limit;) {
 		size_t wanted = OP_MIN(OP_MAX(total, 4 * OP_KIB), OP_MIB);
 		uint8_t *room = op_buffer_reserve(out, wanted);
@@ -50,7 +61,7 @@ struct op_error *op_read_all(int fd, const char *name, size_t limit, struct op_b
 			return NULL;
 		total += got;
 	}
-	return op_error_new(EFBIG, "%s is larger than the limit of %zu bytes", name, limit);
+	return too_large(name, limit);
 }
 
 struct op_error *op_read_file(int dir, const char *path, size_t limit, struct op_buffer *out)

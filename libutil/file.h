@@ -22,7 +22,7 @@ static inline uint64_t op_size_on_disk(const struct stat *status)
 /** Raise this process's limit on open files as far as it may. */
 void op_allow_all_descriptors(void);
 
-/** Append the rest of `fd` to `out`. More than `limit` bytes is an error. */
+/** Append the rest of `fd` to `out`. A file of more than `limit` bytes is an error. */
 struct op_error *op_read_all(int fd, const char *name, size_t limit, struct op_buffer *out);
 struct op_error *op_read_file(int dir, const char *path, size_t limit, struct op_buffer *out);
 /** The trimmed start of a small file such as a sysctl, or false. */

@@ -1,5 +1,5 @@
 # `./setup check --all` runs these in the usual build, and the others under the sanitizers.
-unsanitized_tests = %D%/completion.test %D%/install.test %D%/oracle.test %D%/stacks.test
+unsanitized_tests = %D%/completion.test %D%/install.test %D%/limits.test %D%/oracle.test %D%/stacks.test
 sanitized_tests = \
 	%D%/always_on.test \
 	%D%/call_graphs.test \
@@ -13,6 +13,7 @@ sanitized_tests = \
 	%D%/failures.test \
 	%D%/flame_graph.test \
 	%D%/fleet.test \
+	%D%/fuzz.test \
 	%D%/history.test \
 	%D%/images.test \
 	%D%/jit.test \

@@ -11,7 +11,8 @@
 static bool take_number(char **rest, uint64_t *ret)
 {
 	char *word = *rest ? strsep(rest, " \t") : NULL;
-	*rest += *rest ? strspn(*rest, " \t") : 0;
+	if (*rest)
+		*rest += strspn(*rest, " \t");
 	return word && isxdigit((unsigned char)*word) && op_parse_u64(word, 16, ret);
 }
 

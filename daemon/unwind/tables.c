@@ -1,5 +1,7 @@
 #include "daemon/unwind/tables.h"
 
+#include <sys/stat.h>
+
 #include "daemon/unwind/landmarks.h"
 
 // Real tables stay far below this; it keeps a hostile file from taking our memory.
@@ -16,6 +18,7 @@ struct op_unwind_tables {
 	struct op_elf file, debug_file;
 	struct code_ranges ranges;
 	pthread_mutex_t lock;
+	Elf *whole_file; // Only if it has no section .eh_frame.
 	Dwarf *dwarf;
 	Dwarf_CFI *eh_frame, *debug_frame;
 	struct op_bare_code bare;
@@ -33,6 +36,7 @@ void op_unwind_tables_free(struct op_unwind_tables *tables)
 	if (tables->eh_frame)
 		dwarf_cfi_end(tables->eh_frame);
 	dwarf_end(tables->dwarf);
+	elf_end(tables->whole_file);
 	op_elf_release(&tables->file);
 	op_elf_release(&tables->debug_file);
 	op_ruleless_code_release(&tables->ruleless);
@@ -52,34 +56,39 @@ static bool find_code(struct op_unwind_tables *tables)
 	return true;
 }
 
-// How much memory the sections whose names hold `part` would take, once inflated.
-static uint64_t size_of_sections(const struct op_elf *file, const char *part)
+static bool has_eh_frame_segment(const struct op_elf *file)
 {
-	size_t names;
-	uint64_t total = 0;
-	if (elf_getshdrstrndx(file->elf, &names))
-		return 0;
-	for (Elf_Scn *section = NULL;
-	     total <= READ_LIMIT && (section = elf_nextscn(file->elf, section));) {
-		GElf_Shdr header;
-		GElf_Chdr packed;
-		const char *name = gelf_getshdr(section, &header) ?
-					   elf_strptr(file->elf, names, header.sh_name) :
-					   NULL;
-		if (!name || !strstr(name, part))
-			continue;
-		bool is_packed = header.sh_size <= READ_LIMIT &&
-				 (header.sh_flags & SHF_COMPRESSED) &&
-				 gelf_getchdr(section, &packed);
-		total += OP_MIN(is_packed ? packed.ch_size : header.sh_size, READ_LIMIT + 1);
+	GElf_Phdr segment;
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			return true;
+	return false;
+}
+
+static void read_eh_frame(struct op_unwind_tables *tables, int fd)
+{
+	const struct op_elf *file = &tables->file;
+	if (op_elf_any_section(file, ".eh_frame", &(GElf_Shdr){ 0 })) {
+		if (op_elf_size_of_sections(file, ".eh_frame", READ_LIMIT) <= READ_LIMIT)
+			tables->eh_frame = dwarf_getcfi_elf(file->elf);
+		return;
 	}
-	return total;
+	// Without the section, libdw reads the whole file, and libelf then leaks the parts that it
+	// had read before. So this takes a handle of its own.
+	struct stat status;
+	if (!has_eh_frame_segment(file) || fstat(fd, &status) ||
+	    (uint64_t)status.st_size > READ_LIMIT)
+		return;
+	tables->whole_file = elf_begin(fd, ELF_C_READ, NULL);
+	if (elf_cntl(tables->whole_file, ELF_C_FDREAD) == 0)
+		tables->eh_frame = dwarf_getcfi_elf(tables->whole_file);
 }
 
 static void read_debug_frame(struct op_unwind_tables *tables, const struct op_elf *file)
 {
 	// This reads every debug section, so only where it can pay.
-	if (size_of_sections(file, "debug_frame") && size_of_sections(file, "debug_") <= READ_LIMIT)
+	if (op_elf_size_of_sections(file, "debug_frame", READ_LIMIT) &&
+	    op_elf_size_of_sections(file, "debug_", READ_LIMIT) <= READ_LIMIT)
 		tables->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	tables->debug_frame = tables->dwarf ? dwarf_getcfi(tables->dwarf) : NULL;
 }
@@ -101,8 +110,7 @@ static bool read_code(struct op_unwind_tables *tables, int fd)
 static bool read_tables(struct op_unwind_tables *tables, int fd)
 {
 	const struct op_elf *file = &tables->file;
-	if (size_of_sections(file, ".eh_frame") <= READ_LIMIT)
-		tables->eh_frame = dwarf_getcfi_elf(file->elf);
+	read_eh_frame(tables, fd);
 	tables->bare = op_bare_code_find(file);
 	tables->is_go = op_elf_has_section(file, ".go.buildinfo");
 	if (tables->is_go)

@@ -102,6 +102,9 @@ static struct op_error *read_module(struct op_debug_data *data, const struct op_
 {
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_no_other_file,
 						  .section_address = dwfl_offline_section_address };
+	// libdw inflates them all at once.
+	if (op_elf_size_of_sections(&binary->elf, "debug_", OP_DWARF_LIMIT) > OP_DWARF_LIMIT)
+		return op_error_new(EFBIG, "its sections are over the limit of 4 GB");
 	OP_AUTO_FD int fd = op_reopen(binary->fd);
 	data->relocator = fd < 0 ? NULL : dwfl_begin(&callbacks);
 	Dwfl_Module *module =

@@ -8,7 +8,6 @@
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
-#define MOST_BYTES (4096 * (uint64_t)OP_MIB) // As far as the usual DWARF's offsets reach.
 // Mapping saves memory, but a file that is cut short under a mapping kills its reader.
 #define MOST_BYTES_READ (256 * OP_MIB)
 #define GNU_HEADER_SIZE 12 // "ZLIB", and the size in big-endian order.
@@ -76,7 +75,7 @@ static struct op_error *read_part(struct op_dwarf_file *file, Elf *elf, enum op_
 	GElf_Shdr header;
 	if (!section || !gelf_getshdr(section, &header))
 		return NULL;
-	Elf_Data *data = header.sh_size <= MOST_BYTES ? elf_getdata(section, NULL) : NULL;
+	Elf_Data *data = header.sh_size <= OP_DWARF_LIMIT ? elf_getdata(section, NULL) : NULL;
 	GElf_Chdr packing = { .ch_size = header.sh_size };
 	bool is_packed = header.sh_flags & SHF_COMPRESSED;
 	bool is_sound = data && data->d_buf && (!is_packed || gelf_getchdr(section, &packing));
@@ -87,7 +86,7 @@ static struct op_error *read_part(struct op_dwarf_file *file, Elf *elf, enum op_
 		struct op_cursor in = { .data = data->d_buf, .size = data->d_size, .pos = 4 };
 		packing.ch_size = be64toh(op_cursor_u64(&in));
 	}
-	if (packing.ch_size > MOST_BYTES)
+	if (packing.ch_size > OP_DWARF_LIMIT)
 		return op_error_new(EFBIG, "its section %s is over the limit of 4 GB", name);
 	if (is_sound && packing.ch_type == ELFCOMPRESS_ZSTD) {
 		is_sound = inflate_zstd(file, part, data, packing.ch_size);

@@ -8,6 +8,8 @@
 #include "libutil/cursor.h"
 #include "pp/symbols/binary.h"
 
+#define OP_DWARF_LIMIT (4096 * OP_MIB) // As far as the usual DWARF's offsets reach.
+
 enum op_dwarf_part {
 	OP_DWARF_INFO,
 	OP_DWARF_ABBREV,

@@ -40,7 +40,9 @@ static struct op_error *seek_embedded(struct op_image_symbols *symbols)
 	}
 	return op_image_symbols_blame(
 		symbols, files->code,
-		op_error_new(EBADMSG, "%s lacks some names: its section .gnu_debugdata is damaged",
+		op_error_new(EBADMSG,
+			     "%s lacks some names: its section .gnu_debugdata is damaged, or over "
+			     "the limit of 256 MB",
 			     symbols->image->info.path));
 }
 

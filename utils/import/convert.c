@@ -14,7 +14,8 @@ static struct op_error *compare_abi(const char *path, uint32_t version, bool *is
 	OP_SCOPED(op_buffer) text = { 0 };
 	OP_TRY(op_read_file(AT_FDCWD, path, ABI_LIMIT, &text));
 	char *rest = text.size ? (char *)text.data : NULL;
-	rest += rest && op_starts_with(rest, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	if (rest && op_starts_with(rest, BYTE_ORDER_MARK))
+		rest += strlen(BYTE_ORDER_MARK);
 	bool has_byte_order = false, has_header_size = false;
 	*is_native = true;
 	for (size_t number = 1; rest; number++) {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #define LINE_LIMIT (16 * OP_MIB)
+#define MOST_NAMES 500000
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define FORM                                                                                    \
 	"Give a perf.data file, or folded stacks in UTF-8: on each line, names joined by ';', " \
@@ -62,6 +63,9 @@ static struct op_error *parse(struct op_folded_line *line, char *text)
 	for (char *rest = op_trim(text); rest;) {
 		char *name = strsep(&rest, ";");
 		OP_TRY_ALLOC(!*name || op_string_vector_push(&line->names, name));
+		if (line->names.count > MOST_NAMES)
+			return op_error_new(E2BIG, "it is deeper than the limit of %d frames",
+					    MOST_NAMES);
 	}
 	return NULL;
 }

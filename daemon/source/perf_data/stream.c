@@ -1,6 +1,9 @@
 #include "daemon/source/perf_data/stream.h"
 
 #define READ_SIZE (256 * OP_KIB)
+// perf reaches about 1200 to 1 on a program that only spins.
+#define MOST_RATIO 10000
+#define FREE_BYTES (64 * OP_MIB)
 
 void op_perf_stream_release(struct op_perf_stream *stream)
 {
@@ -131,7 +134,14 @@ static struct op_error *inflate_more(struct op_perf_stream *stream)
 		ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->packed));
 	op_buffer_commit(&stream->inflated.bytes, out.pos);
 	stream->may_inflate = stream->packed.pos < stream->packed.size || out.pos == out.size;
-	return NULL;
+	stream->inflated_bytes += out.pos;
+	if (stream->inflated_bytes <= FREE_BYTES ||
+	    stream->inflated_bytes / MOST_RATIO <= stream->at)
+		return NULL;
+	return op_error_advise(
+		op_error_new(EFBIG, "it inflates to more than the limit of %d times its size",
+			     MOST_RATIO),
+		"It is probably damaged; record again, without -z.");
 }
 
 struct op_error *op_perf_stream_next(struct op_perf_stream *stream, struct op_perf_raw *ret)

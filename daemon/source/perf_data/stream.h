@@ -48,6 +48,7 @@ struct op_perf_stream {
 	struct op_perf_window file, inflated;
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed;
+	uint64_t inflated_bytes;
 	bool may_inflate, has_cut_record;
 };
 
