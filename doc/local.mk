@@ -1,4 +1,5 @@
 dist_man1_MANS = %D%/ocount.1 %D%/opannotate.1 %D%/oparchive.1 %D%/opcontrol.1 %D%/operf.1 %D%/opfleet.1 %D%/opgprof.1 %D%/ophelp.1 %D%/opimport.1 %D%/opreport.1 %D%/oprof_start.1 %D%/oprofiled.1
+EXTRA_DIST += %D%/page.png
 dist_doc_DATA = \
 	%D%/architecture.md \
 	%D%/boot.md \
