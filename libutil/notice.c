@@ -17,3 +17,8 @@ void op_notify_error(const struct op_notices *notices, struct op_error *err)
 	op_notify(notices, "warning: %s. %s", err->cause, err->remedy ? err->remedy : "");
 	op_error_free(err);
 }
+
+bool op_is_warning(const char *line)
+{
+	return op_starts_with(line, "warning: ") || op_starts_with(line, "WARNING: ");
+}

@@ -14,5 +14,7 @@ struct op_notices {
 
 /** Pass on one line, with no newline. `notices` may be NULL. */
 void op_notify(const struct op_notices *notices, const char *format, ...) OP_PRINTF(2, 3);
+/** Those about lost samples are in capitals, as the original's were. */
+bool op_is_warning(const char *line);
 /** Pass on an error that the work survives, as a warning, and free it. Accepts NULL. */
 void op_notify_error(const struct op_notices *notices, struct op_error *err);

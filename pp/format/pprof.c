@@ -144,7 +144,7 @@ static struct op_error *write_pprof(const struct op_report *report, FILE *out)
 	op_pprof_start(&stream, out);
 	add_heading(&stream, report->profile);
 	OP_VECTOR_FOR_EACH(line, &report->notices->list)
-		if (op_starts_with(*line, "warning: "))
+		if (op_is_warning(*line))
 			OP_PPROF_APPEND(&stream, comment_texts, op_pprof_text(&stream, *line));
 	OP_TRY_ALLOC(map_main_program(&code));
 	OP_TRY(add_samples(&code));

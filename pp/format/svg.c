@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "libutil/buffer_stream.h"
 #include "libutil/text_width.h"
 #include "pp/format/changes.h"
 #include "pp/format/header.h"
@@ -159,18 +160,20 @@ static void write_notes(const struct op_report *report, FILE *out)
 			fprintf(out, " %s", box->name);
 	}
 	fputc('\n', out);
+	// The picture travels without its stderr.
+	OP_VECTOR_FOR_EACH(line, &report->notices->list)
+		if (op_is_warning(*line))
+			fprintf(out, "%s\n", *line);
 }
 
 static struct op_error *gather_notes(const struct op_report *report, struct op_strings *lines)
 {
-	OP_AUTO_FREE char *text = NULL;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	OP_SCOPED(op_buffer) text = { 0 };
+	FILE *out = op_buffer_open_stream(&text);
 	OP_TRY_ALLOC(out);
 	write_notes(report, out);
-	bool has_failed = ferror(out);
-	OP_TRY_ALLOC(fclose(out) == 0 && !has_failed);
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+	OP_TRY_ALLOC(op_buffer_close_stream(&text, out));
+	for (char *rest = (char *)text.data, *line; (line = strsep(&rest, "\n"));) {
 		for (size_t length; *line; line += length) {
 			length = op_text_fit(line, LINE_COLUMNS);
 			OP_AUTO_FREE char *part = strndup(line, length);

@@ -50,7 +50,7 @@ static void round_release(struct round *round)
 static void pass_on_warning(void *context, const char *line)
 {
 	struct sender *sender = context;
-	if (op_starts_with(line, "warning: ") && !op_strings_has(&sender->warnings, line) &&
+	if (op_is_warning(line) && !op_strings_has(&sender->warnings, line) &&
 	    op_strings_add(&sender->warnings, line))
 		op_notify(sender->notices, "%s", line);
 }

@@ -246,7 +246,7 @@ static void draw_page(struct op_app *app, struct op_area area)
 static const char *gravest_of(const struct op_strings *notices)
 {
 	OP_VECTOR_FOR_EACH(notice, &notices->list)
-		if (strncasecmp(*notice, "warning", strlen("warning")) == 0)
+		if (op_is_warning(*notice))
 			return *notice;
 	return notices->list.items[0];
 }
