@@ -46,6 +46,7 @@ usual_session() {
 }
 
 # add_waits [SETTING=NUMBER]...: 3 s in leaf and 1 ms in work, beside the samples.
+# shellcheck disable=SC2120 # The settings are optional.
 add_waits() {
 	session $BY_APPLICATION oprofile_data waits=1 "$@" <<-'END'
 		3000000 0 1 0 0 app app:leaf app:main
