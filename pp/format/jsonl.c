@@ -1,4 +1,5 @@
 // A flat row of JSON for each stack, task and step of time. doc/exports.md has the schema.
+#include <assert.h>
 #include <inttypes.h>
 
 #include "pp/format/json_text.h"
@@ -55,6 +56,7 @@ static bool write_row(const struct op_report *report, const struct op_sample *sa
 		      struct parts *parts, FILE *out)
 {
 	const struct op_sample_set *set = &report->samples;
+	assert(parts->tasks.list.items && parts->events.list.items);
 	struct op_clock_step step = report->profile->clock_steps.list.items[sample->step];
 	for (uint32_t node = sample->node; node != OP_NO_FRAME;
 	     node = set->nodes.items[node].parent)

@@ -1,4 +1,6 @@
 // The page's functions. In a comparison, those that pair up are one.
+#include <assert.h>
+
 #include "pp/page/side.h"
 #include "pp/profile/pairing.h"
 
@@ -37,10 +39,11 @@ static struct op_error *pair_images(struct namer *namer, const struct op_page_si
 	return op_pair_images(&namer->pairing, namer->graphs);
 }
 
-static uint64_t number_of(const struct namer *namer, size_t side, const struct op_build *build)
+static uint64_t number_of(const struct namer *namer, const struct op_profile *profile, size_t side,
+			  const struct op_build *build)
 {
-	return namer->pairing.numbers[side]
-		.items[build - namer->graphs[side].input->profile->builds.items];
+	assert(namer->pairing.numbers[side].items);
+	return namer->pairing.numbers[side].items[build - profile->builds.items];
 }
 
 static bool intern(struct namer *namer, uint64_t key, struct op_page_function added, uint32_t *ret)
@@ -97,7 +100,8 @@ static bool add_function(struct namer *namer, const struct op_profile *profile, 
 		OP_AUTO_FREE char *name = op_pairing_name(whole->symbol);
 		if (!name)
 			return false;
-		key = op_hash_pair(is_bare ? added.kind : number_of(namer, side, whole->build) << 3,
+		key = op_hash_pair(is_bare ? added.kind :
+					     number_of(namer, profile, side, whole->build) << 3,
 				   op_hash_string(name));
 	} else if (image->jit_function) {
 		key = op_hash_pair(image->build, op_hash_string(whole->symbol));
@@ -112,7 +116,7 @@ static bool add_side(struct namer *namer, struct op_page_side *side, size_t inde
 		const struct op_owner *owner = &side->input->owners->list.items[i];
 		if (!add_heading(namer,
 				 namer->page->is_comparison ?
-					 number_of(namer, index, owner->build) :
+					 number_of(namer, profile, index, owner->build) :
 					 op_hash_string(owner->name),
 				 owner->name, &side->owners.items[i]))
 			return false;

@@ -79,8 +79,10 @@ static void run(const struct fuzz_input *input)
 {
 	OP_AUTO_FREE char *text = fuzz_text(input->bytes);
 	OP_SCOPED(op_strings) words = { 0 };
-	for (char *rest = text; rest;)
+	char *rest = text;
+	do
 		FUZZ_CHECK(op_strings_add(&words, strsep(&rest, "\n")));
+	while (rest);
 	if (input->variant == 0)
 		try_profile_spec(&words);
 	else if (input->variant == 1)
