@@ -75,7 +75,8 @@ static struct op_image *bind_image(const struct look_up *look_up, struct op_bind
 	if (look_up->attributor->only_reads)
 		return NULL;
 	const struct op_task *task = look_up->context->task;
-	struct op_mapper mapper = { task->process->pid, task->tid, task->process->parent_pid };
+	struct op_mapper mapper = { task->process->pid, task->tid, task->process->parent_pid,
+				    task->process->uid };
 	return op_image_table_bind(look_up->attributor->images, binding, mapper,
 				   look_up->must_answer);
 }

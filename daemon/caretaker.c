@@ -76,7 +76,7 @@ static struct op_error *take_results(struct op_caretaker *caretaker, struct op_r
 	OP_AUTO(op_error) *err = OP_TAKE(caretaker->err);
 	caretaker->is_running = false;
 	caretaker->due_at = upkeep->has_more ? 0 : caretaker->due_at;
-	op_session_dir_limit_images(upkeep->dir, upkeep->room_for_images);
+	op_image_budget_set(op_session_dir_budget(upkeep->dir), upkeep->room_for_images);
 	OP_VECTOR_FOR_EACH(note, &upkeep->notes.list)
 		op_notify(notices, "%s", *note);
 	if (recorder && upkeep->needs_new_segment)

@@ -92,12 +92,14 @@ noinst_LIBRARIES += %D%/librecorder.a
 
 bin_PROGRAMS += bin/oprofiled
 bin_oprofiled_SOURCES = \
-	%D%/oprofiled.c
-bin_oprofiled_LDADD = $(daemon_libs)
+	%D%/oprofiled.c \
+	%D%/privileges.c %D%/privileges.h
+bin_oprofiled_LDADD = $(daemon_libs) $(LIBCAP_LIBS)
 
 unit_tests += \
 	%D%/jit/formats_test \
 	%D%/off_cpu/off_cpu_test \
+	%D%/process/floods_test \
 	%D%/process/process_table_test \
 	%D%/source/boot_test \
 	%D%/source/driver_stream_test \
@@ -108,6 +110,7 @@ unit_tests += \
 	%D%/unwind/unwinder_test
 %C%_jit_formats_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_off_cpu_off_cpu_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
+%C%_process_floods_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_process_process_table_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_source_boot_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)
 %C%_source_driver_stream_test_LDADD = $(daemon_libs) $(CMOCKA_LIBS)

@@ -2,9 +2,11 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
+#include "daemon/privileges.h"
 #include "daemon/server.h"
 #include "libop/always_on.h"
 #include "libutil/cli.h"
+#include "libutil/file.h"
 
 #define PROGRAM "oprofiled"
 
@@ -143,6 +145,14 @@ static void report_ready(int ready)
 	close(ready);
 }
 
+// The daemon will not be able to. opcontrol starts it paused, and loads the driver if it is wanted.
+static void load_driver(const struct request *request)
+{
+	const struct op_source_ops *ignored;
+	if (!request->is_paused || request->settings.source == OP_SOURCE_DRIVER)
+		op_error_free(op_source_choose(request->settings.source, NULL, &ignored));
+}
+
 static int serve(struct request *request, int ready)
 {
 	OP_SCOPED(op_service) service;
@@ -150,9 +160,13 @@ static int serve(struct request *request, int ready)
 	struct op_notices to_stderr = op_cli_notices(PROGRAM);
 	setsid();
 	umask(022);
+	op_allow_all_descriptors(); // Each process that generates code takes several.
+	load_driver(request);
 	struct op_error *err = op_service_open(&service, &request->settings);
 	service.trace_topics = request->trace_topics;
 	service.listener = &to_stderr;
+	if (!err)
+		err = op_shed_privileges(service.dir);
 	if (!err)
 		err = op_server_open(&server, &service);
 	if (!err && !request->is_paused)

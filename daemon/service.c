@@ -89,7 +89,8 @@ static struct op_recorder_options prepare_recorder(struct op_service *service,
 						   const struct op_settings *settings)
 {
 	op_caretaker_interrupt(&service->caretaker);
-	op_session_dir_limit_images(service->dir, op_room_for_images(settings->keep));
+	op_image_budget_set(op_session_dir_budget(service->dir),
+			    op_survey_room_for_images(service->dir, settings->keep));
 	return (struct op_recorder_options){
 		.settings = settings,
 		.dir = service->dir,

@@ -21,6 +21,7 @@ dist_doc_DATA = \
 	%D%/performance.md \
 	%D%/sampling.md \
 	%D%/seconds.md \
+	%D%/security.md \
 	%D%/session-format.md \
 	%D%/sessions.md \
 	%D%/stacks.md \

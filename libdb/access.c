@@ -4,7 +4,7 @@
 #include <pwd.h>
 #include <sys/xattr.h>
 
-#include "libutil/text.h"
+#include "libutil/file.h"
 
 #define PRIVATE_DIRECTORY 0700
 #define PRIVATE_FILE 0600
@@ -84,36 +84,41 @@ static bool is_in_group(const struct op_reader *reader, gid_t gid)
 }
 
 // `wanted` is in the bits of "others".
-static bool permits(const struct op_reader *reader, const char *path, const struct stat *status,
-		    mode_t wanted)
+static bool permits(const struct op_reader *reader, int fd, mode_t wanted)
 {
-	if (reader->uid == status->st_uid)
-		return (status->st_mode >> 6 & wanted) == wanted;
-	// An access list may shut out someone whom the mode lets in.
-	if (getxattr(path, "system.posix_acl_access", NULL, 0) > 0)
+	struct stat status;
+	if (fstat(fd, &status) || S_ISLNK(status.st_mode))
 		return false;
-	mode_t for_group = status->st_mode >> 3, for_others = status->st_mode;
+	if (reader->uid == status.st_uid)
+		return (status.st_mode >> 6 & wanted) == wanted;
+	// An access list may shut out someone whom the mode lets in.
+	if (getxattr(op_link_to(fd).path, "system.posix_acl_access", NULL, 0) > 0)
+		return false;
+	mode_t for_group = status.st_mode >> 3, for_others = status.st_mode;
 	if (reader->uid == OP_NO_ID)
 		return (for_group & for_others & wanted) == wanted;
-	return ((is_in_group(reader, status->st_gid) ? for_group : for_others) & wanted) == wanted;
+	return ((is_in_group(reader, status.st_gid) ? for_group : for_others) & wanted) == wanted;
 }
 
+// By descriptors, so that a directory cannot be swapped for a link between two checks.
 bool op_reader_may_open(const struct op_reader *reader, const char *path, int fd)
 {
-	OP_AUTO_FREE char *rest = realpath(path, NULL);
-	struct stat opened, named;
-	if (!rest || fstat(fd, &opened) || stat(rest, &named) || opened.st_dev != named.st_dev ||
-	    opened.st_ino != named.st_ino || !permits(reader, rest, &named, S_IROTH))
+	OP_AUTO_FREE char *real_path = realpath(path, NULL);
+	if (!real_path)
 		return false;
 	// A directory that cannot be listed may be guarding its files by their names.
 	mode_t wanted = reader->uid == OP_NO_ID ? S_IROTH | S_IXOTH : S_IXOTH;
-	for (char *slash; (slash = strrchr(rest, '/'));) {
-		*slash = 0;
-		const char *dir = *rest ? rest : "/";
-		if (stat(dir, &named) || !permits(reader, dir, &named, wanted))
+	OP_AUTO_FD int place = open("/", O_PATH | O_CLOEXEC);
+	for (char *rest = real_path + 1; rest;) {
+		if (!permits(reader, place, wanted))
 			return false;
+		OP_AUTO_FD int dir = place;
+		place = openat(dir, strsep(&rest, "/"), O_PATH | O_CLOEXEC | O_NOFOLLOW);
 	}
-	return true;
+	struct stat opened, named;
+	return fstat(fd, &opened) == 0 && fstat(place, &named) == 0 &&
+	       opened.st_dev == named.st_dev && opened.st_ino == named.st_ino &&
+	       permits(reader, place, S_IROTH);
 }
 
 struct op_error *op_advise_on_access(struct op_error *err)

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/fs.h>
-#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/statvfs.h>
@@ -18,7 +17,7 @@ struct op_error *op_image_store_open(struct op_image_store *store, struct op_ses
 {
 	*store = (struct op_image_store){ .fd = -1,
 					  .access = *op_session_dir_access(dir),
-					  .room = op_session_dir_room_for_images(dir),
+					  .budget = op_image_budget_ref(op_session_dir_budget(dir)),
 					  .is_durable = is_durable };
 	return op_session_dir_part(dir, OP_IMAGES_DIR, &store->fd);
 }
@@ -26,6 +25,7 @@ struct op_error *op_image_store_open(struct op_image_store *store, struct op_ses
 void op_image_store_release(struct op_image_store *store)
 {
 	op_close(&store->fd);
+	op_image_budget_unref(OP_TAKE(store->budget));
 }
 
 char *op_store_name_of(const struct op_file_id *file)
@@ -44,12 +44,12 @@ bool op_image_store_reuse(const struct op_image_store *store, const char *name, 
 	if (!store->access.is_enforced)
 		return faccessat(store->fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 	// Upkeep must either delete it first, or see its new ctime.
-	flock(store->fd, LOCK_SH);
+	pthread_mutex_lock(op_image_budget_files_lock(store->budget));
 	// The group may have been made, or a directory closed, since the copy was.
 	OP_AUTO_FD int fd = openat(store->fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	bool is_there = fd >= 0 && op_access_apply(&store->access, fd,
 						   is_shared ? store->access.copy_mode : 0600);
-	flock(store->fd, LOCK_UN);
+	pthread_mutex_unlock(op_image_budget_files_lock(store->budget));
 	return is_there;
 }
 
@@ -84,9 +84,24 @@ static bool draft_publish(const struct draft *draft, const char *name, bool is_s
 	       renameat(store->fd, draft->name, store->fd, name) == 0;
 }
 
-static struct op_error *check_limit(uint64_t room, uint64_t size)
+// Room in the budget, for as long as something is being written.
+struct claim {
+	struct op_image_budget *budget;
+	uint64_t size;
+};
+
+static struct op_error *claim_room(const struct op_image_store *store, enum op_addition kind,
+				   uint64_t size, struct claim *ret)
 {
-	return size > room ? op_error_new(EDQUOT, "it does not fit within --keep") : NULL;
+	OP_TRY(op_image_budget_take(store->budget, kind, size));
+	*ret = (struct claim){ store->budget, size };
+	return NULL;
+}
+
+static void claim_release(struct claim *claim)
+{
+	if (claim->budget)
+		op_image_budget_settle(claim->budget, claim->size);
 }
 
 static bool has_room(const struct op_image_store *store, uint64_t size)
@@ -120,7 +135,8 @@ struct op_error *op_image_store_copy(const struct op_image_store *store, const c
 	if (id->size > OP_KEPT_FILE_LIMIT)
 		return op_error_new(EFBIG, "it is over the limit of %" PRIu64 " MB",
 				    OP_KEPT_FILE_LIMIT / OP_MIB);
-	OP_TRY(check_limit(store->room.for_copies, id->size));
+	OP_SCOPED(claim) claim = { 0 };
+	OP_TRY(claim_room(store, OP_ADD_COPY, id->size, &claim));
 	OP_SCOPED(draft) draft = draft_open(store);
 	if (draft.fd < 0 || !copy_contents(&draft, fd, id->size))
 		return op_error_errno("cannot copy it");
@@ -133,7 +149,8 @@ struct op_error *op_image_store_write(const struct op_image_store *store, const 
 				      const struct op_buffer *contents)
 {
 	OP_TRY_ALLOC(!contents->failed);
-	OP_TRY(check_limit(store->room.for_names, contents->size));
+	OP_SCOPED(claim) claim = { 0 };
+	OP_TRY(claim_room(store, OP_ADD_KERNEL_NAMES, contents->size, &claim));
 	OP_SCOPED(draft) draft = draft_open(store);
 	if (draft.fd < 0 || !has_room(store, contents->size) ||
 	    !op_write_all(draft.fd, contents->data, contents->size) ||
@@ -156,7 +173,8 @@ struct op_error *op_image_store_append(const struct op_image_store *store, int f
 				       const struct op_buffer *contents)
 {
 	OP_TRY_ALLOC(!contents->failed);
-	OP_TRY(check_limit(store->room.for_names, contents->size));
+	OP_SCOPED(claim) claim = { 0 };
+	OP_TRY(claim_room(store, OP_ADD_JIT_NAMES, contents->size, &claim));
 	if (!has_room(store, contents->size) || !op_write_all(fd, contents->data, contents->size))
 		return op_error_errno("cannot store it");
 	return NULL;

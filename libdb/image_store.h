@@ -9,8 +9,8 @@
 struct op_image_store {
 	int fd;
 	struct op_access access;
-	struct op_image_room room; // The most that one addition may take.
-	bool is_durable;	   // Each addition is synced to the disk.
+	struct op_image_budget *budget;
+	bool is_durable; // Each addition is synced to the disk.
 };
 
 struct op_error *op_image_store_open(struct op_image_store *store, struct op_session_dir *dir,

@@ -7,6 +7,7 @@ noinst_LIBRARIES += %D%/libdb.a
 	%D%/codec.h \
 	%D%/codec_names.c \
 	%D%/codec_samples.c \
+	%D%/image_budget.c %D%/image_budget.h \
 	%D%/image_prune.c \
 	%D%/image_store.c %D%/image_store.h \
 	%D%/image_uses.c %D%/image_uses.h \

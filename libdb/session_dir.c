@@ -73,9 +73,9 @@ struct op_error *op_session_dir_open(const char *path, const struct op_access *a
 		.fd = -1,
 		.lock_fd = -1,
 		.access = *access,
-		.room_for_copies = UINT64_MAX,
-		.room_for_names = UINT64_MAX,
+		.budget = op_image_budget_new(),
 	};
+	OP_TRY_ALLOC(dir->budget);
 	bool is_new = dir->path && mkdir(dir->path, 0700) == 0;
 	if (is_new || (dir->path && errno == EEXIST))
 		dir->fd = open(dir->path, DIRECTORY_FLAGS | (is_new ? O_NOFOLLOW : 0));
@@ -117,6 +117,7 @@ void op_session_dir_free(struct op_session_dir *dir)
 		remove_unused(dir);
 	op_close(&dir->lock_fd);
 	op_close(&dir->fd);
+	op_image_budget_unref(dir->budget);
 	free(dir->path);
 	free(dir);
 }
@@ -136,15 +137,9 @@ const struct op_access *op_session_dir_access(const struct op_session_dir *dir)
 	return &dir->access;
 }
 
-void op_session_dir_limit_images(struct op_session_dir *dir, struct op_image_room room)
+struct op_image_budget *op_session_dir_budget(const struct op_session_dir *dir)
 {
-	dir->room_for_copies = room.for_copies;
-	dir->room_for_names = room.for_names;
-}
-
-struct op_image_room op_session_dir_room_for_images(const struct op_session_dir *dir)
-{
-	return (struct op_image_room){ dir->room_for_copies, dir->room_for_names };
+	return dir->budget;
 }
 
 int op_session_dir_find(const struct op_session_dir *dir, const char *session)

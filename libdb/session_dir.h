@@ -4,6 +4,7 @@
 #pragma once
 
 #include "libdb/access.h"
+#include "libdb/image_budget.h"
 #include "libdb/layout.h"
 #include "libdb/model.h"
 #include "libutil/notice.h"
@@ -22,15 +23,7 @@ int op_session_dir_fd(const struct op_session_dir *dir); // Borrowed.
 const struct op_access *op_session_dir_access(const struct op_session_dir *dir);
 /** Open OP_SAMPLES_DIR or OP_IMAGES_DIR, making it if it is missing. */
 struct op_error *op_session_dir_part(struct op_session_dir *dir, const char *name, int *ret);
-
-/** How much more the image store may take. Copies give way to names, which nothing can replace. */
-struct op_image_room {
-	uint64_t for_copies, for_names;
-};
-
-/** Any thread may ask. */
-void op_session_dir_limit_images(struct op_session_dir *dir, struct op_image_room room);
-struct op_image_room op_session_dir_room_for_images(const struct op_session_dir *dir);
+struct op_image_budget *op_session_dir_budget(const struct op_session_dir *dir); // Borrowed.
 
 /** Open a session's directory if it is there, or give -1. */
 int op_session_dir_find(const struct op_session_dir *dir, const char *session);

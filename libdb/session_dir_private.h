@@ -9,7 +9,7 @@ struct op_session_dir {
 	char *path;
 	int fd, lock_fd;
 	struct op_access access;
-	_Atomic uint64_t room_for_copies, room_for_names;
+	struct op_image_budget *budget;
 	bool is_staging, is_appending;
 	bool is_unused; // We made the directory, and nothing has been recorded in it.
 };

@@ -1,6 +1,5 @@
 // Drops the oldest segments, and the kept images that only they need, to stay within --keep.
 #include <inttypes.h>
-#include <sys/file.h>
 
 #include "libdb/image_store.h"
 #include "libdb/jit_log.h"
@@ -256,16 +255,18 @@ static struct op_error *drop_segments(struct trim *trim, size_t count, bool *has
 // Reusing a file changes its ctime, under the same lock.
 static void drop_images(const struct trim *trim)
 {
+	pthread_mutex_t *lock =
+		op_image_budget_files_lock(op_session_dir_budget(trim->upkeep->dir));
 	OP_VECTOR_FOR_EACH(file, &trim->files) {
 		struct stat status;
 		if (op_id_map_find(&trim->needed, file->key) || is_fresh(trim, file->ctime) ||
 		    op_id_map_find(&trim->needed_elsewhere, file->key))
 			continue;
-		flock(trim->store, LOCK_EX);
+		pthread_mutex_lock(lock);
 		if (fstatat(trim->store, file->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
 		    op_nanoseconds(status.st_ctim) == file->ctime)
 			unlinkat(trim->store, file->name, 0);
-		flock(trim->store, LOCK_UN);
+		pthread_mutex_unlock(lock);
 	}
 }
 

@@ -1,5 +1,7 @@
 #include "libdb/upkeep_private.h"
 
+#include <sys/statvfs.h>
+
 #include "libdb/index_cache.h"
 #include "libutil/file.h"
 
@@ -158,10 +160,37 @@ static struct op_error *renew_index_cache(const struct op_upkeep *upkeep,
 	return NULL;
 }
 
+// Any user can have files copied, even sparse ones that cost them nothing. So the store may grow
+// only until it is as large as the space that it leaves free.
+static uint64_t room_on_disk(int dir)
+{
+	struct statvfs disk;
+	if (fstatvfs(dir, &disk) || !disk.f_blocks)
+		return UINT64_MAX;
+	uint64_t room = (uint64_t)disk.f_bavail * disk.f_frsize;
+	OP_AUTO_FD int store = openat(dir, OP_IMAGES_DIR, O_PATH | O_CLOEXEC | O_NOFOLLOW);
+	OP_SCOPED(op_strings) names = { 0 };
+	op_error_free(op_list_directory(store, ".", &names));
+	OP_VECTOR_FOR_EACH(name, &names.list) {
+		struct stat status;
+		if (fstatat(store, *name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+			room -= OP_MIN(room, op_size_on_disk(&status));
+	}
+	return room / 2;
+}
+
+struct op_image_room op_survey_room_for_images(const struct op_session_dir *dir,
+					       struct op_keep keep)
+{
+	op_image_budget_begin_survey(op_session_dir_budget(dir));
+	uint64_t room = keep.size ? keep.size / 4 * 3 : UINT64_MAX; // The rest is for samples.
+	return (struct op_image_room){ room, room, room_on_disk(op_session_dir_fd(dir)) };
+}
+
 struct op_error *op_upkeep_pass(struct op_upkeep *upkeep)
 {
 	upkeep->has_more = upkeep->needs_new_segment = false;
-	upkeep->room_for_images = op_room_for_images(upkeep->keep);
+	upkeep->room_for_images = op_survey_room_for_images(upkeep->dir, upkeep->keep);
 	op_strings_release(&upkeep->notes);
 	OP_SCOPED(op_upkeep_survey) survey = { .session = op_session_dir_find(upkeep->dir,
 									      OP_CURRENT_SESSION) };

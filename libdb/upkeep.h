@@ -37,12 +37,9 @@ struct op_upkeep {
 	struct op_id_map unfit; // Segments that cannot be rolled up.
 };
 
-/** What the images that are in use may take. The rest is for samples. */
-static inline struct op_image_room op_room_for_images(struct op_keep keep)
-{
-	uint64_t room = keep.size ? keep.size / 4 * 3 : UINT64_MAX;
-	return (struct op_image_room){ room, room };
-}
+/** Begin a survey of the store: its room under `keep`, before the images in use are counted. */
+struct op_image_room op_survey_room_for_images(const struct op_session_dir *dir,
+					       struct op_keep keep);
 
 void op_upkeep_release(struct op_upkeep *upkeep);
 struct op_error *op_upkeep_pass(struct op_upkeep *upkeep);

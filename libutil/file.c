@@ -3,25 +3,21 @@
 #include <dirent.h>
 #include <sys/resource.h>
 
-struct fd_link {
-	char path[40];
-};
-
-static struct fd_link link_to(int fd)
+struct op_fd_link op_link_to(int fd)
 {
-	struct fd_link link;
+	struct op_fd_link link;
 	snprintf(link.path, sizeof(link.path), "/proc/self/fd/%d", fd);
 	return link;
 }
 
 int op_reopen(int fd)
 {
-	return open(link_to(fd).path, O_RDONLY | O_CLOEXEC);
+	return open(op_link_to(fd).path, O_RDONLY | O_CLOEXEC);
 }
 
 char *op_path_of_fd(int fd)
 {
-	return realpath(link_to(fd).path, NULL);
+	return realpath(op_link_to(fd).path, NULL);
 }
 
 int op_open_regular(int dir, const char *path)

@@ -9,6 +9,11 @@
 
 /** Open a regular file to read. Anything else fails with EINVAL, and never blocks. */
 int op_open_regular(int dir, const char *path);
+struct op_fd_link {
+	char path[40];
+};
+/** The path in /proc that stands for a descriptor. */
+struct op_fd_link op_link_to(int fd);
 /** Open for reading what `fd` refers to, though it be O_PATH. */
 int op_reopen(int fd);
 /** A new string: the path by which it can be opened now. NULL if there is none. */

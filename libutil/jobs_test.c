@@ -38,13 +38,18 @@ static void free_probe(struct op_job *job)
 	sem_post(&probe_of(job)->is_freed);
 }
 
-static void submit(struct op_jobs *jobs, struct probe *probe, bool hangs)
+static void submit_for(struct op_jobs *jobs, uint32_t uid, struct probe *probe, bool hangs)
 {
 	static const struct op_job_ops ops = { run_probe, finish_probe, free_probe };
-	*probe = (struct probe){ .job.ops = &ops };
+	*probe = (struct probe){ .job = { &ops, uid } };
 	sem_init(&probe->may_run, 0, !hangs);
 	sem_init(&probe->is_freed, 0, 0);
 	op_jobs_submit(jobs, &probe->job);
+}
+
+static void submit(struct op_jobs *jobs, struct probe *probe, bool hangs)
+{
+	submit_for(jobs, 0, probe, hangs);
 }
 
 static void collect_until_finished(struct op_jobs *jobs, const struct probe *probe)
@@ -74,6 +79,21 @@ static void a_job_that_hangs_holds_up_neither_others_nor_the_end(void **state OP
 	op_jobs_free(jobs);
 	assert_int_equal(stuck.outcome, TIMED_OUT);
 	let_go(&stuck);
+}
+
+static void any_number_that_hang_for_one_user_hold_up_no_other(void **state OP_UNUSED)
+{
+	struct op_jobs *jobs = NULL;
+	struct probe stuck[100], quick;
+	assert_ok(op_jobs_new(60 * OP_SECOND, &jobs));
+	for (size_t i = 0; i < OP_COUNT(stuck); i++)
+		submit_for(jobs, 1000, &stuck[i], true);
+	submit_for(jobs, 1001, &quick, false);
+	collect_until_finished(jobs, &quick);
+	assert_int_equal(quick.outcome, DONE);
+	op_jobs_free(jobs);
+	for (size_t i = 0; i < OP_COUNT(stuck); i++)
+		let_go(&stuck[i]);
 }
 
 static void a_job_that_hangs_times_out(void **state OP_UNUSED)
@@ -107,6 +127,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_job_that_hangs_holds_up_neither_others_nor_the_end),
+		cmocka_unit_test(any_number_that_hang_for_one_user_hold_up_no_other),
 		cmocka_unit_test(a_job_that_hangs_times_out),
 		cmocka_unit_test(a_pause_of_the_whole_process_times_nothing_out),
 	};

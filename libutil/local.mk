@@ -26,6 +26,7 @@ noinst_LIBRARIES += %D%/libutil.a
 	%D%/testing.h \
 	%D%/text.c %D%/text.h \
 	%D%/text_width.c %D%/text_width.h \
+	%D%/user_share.h \
 	%D%/vector.h
 
 unit_tests += \

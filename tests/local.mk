@@ -33,6 +33,7 @@ sanitized_tests = \
 	%D%/processes.test \
 	%D%/progress.test \
 	%D%/seconds.test \
+	%D%/security.test \
 	%D%/threads.test \
 	%D%/waiting.test
 black_box_tests = $(unsanitized_tests) $(sanitized_tests)

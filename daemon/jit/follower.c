@@ -19,7 +19,7 @@ enum {
 
 struct feed {
 	char *path; // As the process knows it.
-	int fd;
+	int fd;	    // O_PATH: the thread that frees us must not hang in close().
 	struct op_jit_parser parser;
 	uint64_t offset;     // Up to here, it is in the log.
 	uint64_t tail_hash;  // Of the last bytes before that.
@@ -106,19 +106,16 @@ static void find_file(const struct op_jit_follower *follower, const struct op_ji
 		return;
 	op_close(&feed->fd);
 	rewind_feed(feed);
-	feed->fd = op_reopen(found);
-	if (feed->fd < 0)
-		op_jit_note_fault(&feed->parser, "cannot be opened");
-	else
-		feed->is_private =
-			!follower->source->may_open(&visit->store.access.reader, feed->path, found);
+	feed->is_private =
+		!follower->source->may_open(&visit->store.access.reader, feed->path, found);
+	feed->fd = op_take_fd(&found);
 }
 
-static uint64_t hash_tail(const struct feed *feed)
+static uint64_t hash_tail(const struct feed *feed, int file)
 {
 	uint8_t tail[TAIL_SIZE] = { 0 };
 	size_t size = OP_MIN(feed->offset, sizeof(tail));
-	ssize_t got = pread(feed->fd, tail, size, (off_t)(feed->offset - size));
+	ssize_t got = pread(file, tail, size, (off_t)(feed->offset - size));
 	return op_hash_bytes(tail, OP_MAX(got, 0));
 }
 
@@ -128,7 +125,6 @@ static void parse(struct feed *feed, op_jit_format *format, struct op_cursor in)
 	while (op_cursor_left(&in) && format(&feed->parser, &in))
 		taken = in.pos;
 	feed->offset += taken;
-	feed->tail_hash = hash_tail(feed);
 }
 
 static void read_feed(struct op_jit_follower *follower, struct op_jit_visit *visit,
@@ -139,8 +135,14 @@ static void read_feed(struct op_jit_follower *follower, struct op_jit_visit *vis
 	uint64_t began = op_now(CLOCK_MONOTONIC);
 	if (feed->fd < 0 || fstat(feed->fd, &status))
 		return;
+	// An empty one is not even opened: the user may have mounted a file of /proc there.
+	OP_AUTO_FD int file = status.st_size ? op_reopen(feed->fd) : -1;
+	if (status.st_size && file < 0) {
+		op_jit_note_fault(parser, "cannot be opened");
+		return;
+	}
 	// The JVM writes its map anew each time that it is asked to.
-	if (feed->offset && hash_tail(feed) != feed->tail_hash)
+	if (feed->offset && hash_tail(feed, file) != feed->tail_hash)
 		rewind_feed(feed);
 	uint64_t size = status.st_size, left = size - OP_MIN(size, feed->offset);
 	if (left && !parser->is_lost &&
@@ -156,7 +158,7 @@ static void read_feed(struct op_jit_follower *follower, struct op_jit_visit *vis
 
 	size_t wanted = OP_MIN(left, OP_JIT_RECORD_LIMIT);
 	OP_AUTO_FREE uint8_t *bytes = malloc(wanted);
-	ssize_t got = bytes ? pread(feed->fd, bytes, wanted, (off_t)feed->offset) : -1;
+	ssize_t got = bytes ? pread(file, bytes, wanted, (off_t)feed->offset) : -1;
 	if (got < 0)
 		op_jit_note_fault(parser, "cannot be read");
 	if (got <= 0)
@@ -176,6 +178,7 @@ static void read_feed(struct op_jit_follower *follower, struct op_jit_visit *vis
 	follower->memory.knows_regions = false;
 	uint64_t before = feed->offset, logged = out->size;
 	parse(feed, format, (struct op_cursor){ .data = bytes, .size = got });
+	feed->tail_hash = hash_tail(feed, file);
 	follower->bytes_read += OP_MAX(feed->offset - before, out->size - logged);
 	follower->records += parser->records;
 	visit->has_more |= !parser->reaches_end && feed->offset > before;

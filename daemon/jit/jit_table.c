@@ -5,6 +5,7 @@
 
 #include "daemon/jit/follower.h"
 #include "libdb/segment_writer.h"
+#include "libutil/user_share.h"
 
 #define VISIT_TIME_LIMIT (20 * OP_SECOND)
 // Most files have no times, so code that is replaced is dated by when we look.
@@ -14,6 +15,10 @@
 #define AFTERLIFE (6 * OP_SECOND)
 #define OWN_SERIALS (UINT64_C(1) << 63)
 #define MOST_WARNINGS 10
+// A follower holds up to 10, and one user's may take half of all.
+#define DESCRIPTORS_FOR_A_FOLLOWER 20
+// Nothing tells when a region is unmapped. One that is still in use gets its image again.
+#define MOST_REGIONS 16384
 
 OP_DEFINE_MAP(region_map, uint64_t, struct op_image *, op_hash_u64, op_equal_u64)
 
@@ -30,10 +35,11 @@ struct host {
 
 	// From its first sample in generated code on.
 	char *log_name;
+	uint32_t uid;
 	struct region_map regions;
 	struct op_jit_follower *follower; // NULL while a job has it, and once it is lost.
 	uint64_t visited_at;
-	bool is_visited, is_due, is_hurried, is_known, keeps_frames, has_files;
+	bool is_visited, is_due, is_hurried, is_known, keeps_frames, has_files, is_counted;
 };
 
 OP_DEFINE_MAP(host_map, uint64_t, struct host *, op_hash_u64, op_equal_u64)
@@ -44,6 +50,7 @@ struct op_jit_table {
 	LIST_HEAD(, host) hosts;
 	struct host_map latest; // By pid.
 	uint64_t now, began_at, last_serial;
+	unsigned int followers[OP_USER_SHARES];
 	unsigned int warnings;
 	bool is_ending, has_news, is_out_of_memory;
 };
@@ -105,6 +112,13 @@ static struct host *add_host(struct op_jit_table *table, uint32_t pid, uint64_t 
 	return host;
 }
 
+static void forget_regions(struct host *host)
+{
+	OP_MAP_FOR_EACH(slot, &host->regions)
+		op_image_unref(slot->value);
+	region_map_release(&host->regions);
+}
+
 static void remove_host(struct op_jit_table *table, struct host *host)
 {
 	struct host **place = host_map_find(&table->latest, host->pid);
@@ -116,9 +130,8 @@ static void remove_host(struct op_jit_table *table, struct host *host)
 		*place = host->earlier;
 	}
 	LIST_REMOVE(host, link);
-	OP_MAP_FOR_EACH(slot, &host->regions)
-		op_image_unref(slot->value);
-	region_map_release(&host->regions);
+	forget_regions(host);
+	table->followers[op_share_of_user(host->uid)] -= host->is_counted;
 	op_jit_follower_free(host->follower);
 	free(host->log_name);
 	free(host->dump_path);
@@ -262,7 +275,7 @@ static void begin_visit(struct op_jit_table *table, struct host *host)
 	if (!job)
 		return;
 	*job = (struct visit_job){
-		.job.ops = &ops,
+		.job = { &ops, host->uid },
 		.table = table,
 		.host = host,
 		.follower = OP_TAKE(host->follower),
@@ -290,11 +303,25 @@ static bool begin_following(struct op_jit_table *table, struct host *host,
 					  task->process->was_forked && !host->runtime };
 	host->log_name = op_format(OP_JIT_LOG_PREFIX "%" PRIx64 "-%" PRIx32 "-%" PRIx64,
 				   table->began_at, host->pid, ++table->last_serial - OWN_SERIALS);
-	if (host->log_name)
-		host->follower =
-			op_jit_follower_new(table->options.source, &process, host->log_name);
+	if (!host->log_name)
+		return false;
+	host->uid = task->process->uid;
+	unsigned int *followers = &table->followers[op_share_of_user(host->uid)];
+	if (*followers >= (unsigned int)getdtablesize() / DESCRIPTORS_FOR_A_FOLLOWER) {
+		char fault[120];
+		snprintf(fault, sizeof(fault),
+			 "user %" PRIu32
+			 " has more processes that generate code than `ulimit -Hn` lets us follow",
+			 host->uid);
+		warn(table, fault);
+		table->has_news = host->is_known = true;
+		return true;
+	}
+	host->follower = op_jit_follower_new(table->options.source, &process, host->log_name);
 	if (!host->follower)
 		return false;
+	++*followers;
+	host->is_counted = true;
 	begin_visit(table, host);
 	return true;
 }
@@ -379,6 +406,8 @@ struct op_error *op_jit_table_collect(struct op_jit_table *table, bool *has_news
 	table->now = op_now(CLOCK_MONOTONIC);
 	for (struct host *host = LIST_FIRST(&table->hosts), *next; host; host = next) {
 		next = LIST_NEXT(host, link);
+		if (host->regions.count > MOST_REGIONS)
+			forget_regions(host);
 		uint64_t interval =
 			host->used_at >= host->visited_at ? BUSY_INTERVAL : IDLE_INTERVAL;
 		if (host->follower && (host->is_due || table->now - host->visited_at >= interval))

@@ -137,6 +137,30 @@ bool op_address_space_unmap(struct op_address_space **space, uint64_t start, uin
 	return replace(space, (struct op_region){ .start = start, .end = end }, true);
 }
 
+size_t op_region_weight(const struct op_region *region)
+{
+	return sizeof(struct op_address_space) + sizeof(struct op_binding) +
+	       strlen(region->binding->mapping.path);
+}
+
+size_t op_address_space_weight(const struct op_address_space *space)
+{
+	return space ? op_region_weight(&space->region) + op_address_space_weight(space->below) +
+			       op_address_space_weight(space->above) :
+		       0;
+}
+
+bool op_address_space_copy_used(const struct op_address_space *from, struct op_address_space **to)
+{
+	if (!from)
+		return true;
+	const struct op_region *region = &from->region;
+	bool is_used = region->was_entered || region->binding->image || region->binding->is_opening;
+	return (!is_used || op_address_space_map(to, *region)) &&
+	       op_address_space_copy_used(from->below, to) &&
+	       op_address_space_copy_used(from->above, to);
+}
+
 const struct op_region *op_address_space_find(const struct op_address_space *space,
 					      uint64_t address)
 {

@@ -20,6 +20,12 @@ void op_address_space_unref(struct op_address_space *space);
 OP_MUST_CHECK bool op_address_space_map(struct op_address_space **space, struct op_region region);
 OP_MUST_CHECK bool op_address_space_unmap(struct op_address_space **space, uint64_t start,
 					  uint64_t end);
+/** About how much memory a region takes, and all of a space. */
+size_t op_region_weight(const struct op_region *region);
+size_t op_address_space_weight(const struct op_address_space *space);
+/** Map into *to those regions of `from` that have been on a sampled stack, or were entered. */
+OP_MUST_CHECK bool op_address_space_copy_used(const struct op_address_space *from,
+					      struct op_address_space **to);
 /** NULL if nothing is there. */
 const struct op_region *op_address_space_find(const struct op_address_space *space,
 					      uint64_t address);

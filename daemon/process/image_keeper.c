@@ -18,7 +18,7 @@ struct keep_job {
 	int fd;
 	struct op_file_id id;
 	struct op_debug_link link;
-	uint32_t tid;
+	struct op_mapper mapper;
 
 	struct op_error *err;
 };
@@ -42,7 +42,7 @@ static struct op_error *keep_debug_file(const struct keep_job *job)
 	OP_AUTO_FREE char *name = op_format("%s" OP_DEBUG_SUFFIX, job->store_name);
 	OP_TRY_ALLOC(name && op_debug_link_places(&job->link, job->mapping.path, &places));
 	OP_VECTOR_FOR_EACH(place, &places.list) {
-		OP_AUTO_FD int fd = job->source->open_path(*place, job->tid);
+		OP_AUTO_FD int fd = job->source->open_path(*place, job->mapper.tid);
 		struct stat status;
 		if (fd < 0 || fstat(fd, &status) || (uint64_t)status.st_size > OP_KEPT_FILE_LIMIT ||
 		    !op_debug_link_matches(&job->link, &job->mapping.build_id, fd))
@@ -87,8 +87,10 @@ static struct op_error *keep_symbols(struct keep_job *job)
 static struct op_error *keep(struct keep_job *job)
 {
 	if (!op_image_is_kernel(job->mapping.kind)) {
-		OP_TRY(copy_unless_kept(job, job->store_name, job->mapping.path, job->fd,
-					&job->id));
+		OP_AUTO_FD int fd = op_reopen(job->fd);
+		if (fd < 0)
+			return op_error_errno("cannot open it");
+		OP_TRY(copy_unless_kept(job, job->store_name, job->mapping.path, fd, &job->id));
 		return keep_debug_file(job);
 	}
 	OP_AUTO(op_error) *err = keep_symbols(job);
@@ -150,10 +152,12 @@ static void submit(struct op_image_keeper *keeper, struct keep_job *draft)
 		return;
 	}
 	*job = *draft;
-	job->job.ops = &keep_ops;
+	job->job = (struct op_job){ .ops = &keep_ops, .uid = draft->mapper.uid };
 	job->keeper = keeper;
 	job->source = keeper->source;
 	OP_AUTO(op_error) *err = op_image_store_open(&job->store, keeper->dir, keeper->is_durable);
+	if (!err && !keeper->source->is_replay && op_jobs_are_crowded(keeper->jobs, job->job.uid))
+		err = op_error_new(EAGAIN, "too many of its user's files wait to be copied");
 	job->store_name = op_strings_keep(&job->strings, draft->store_name);
 	if (!err && job->store_name &&
 	    op_mapping_copy(&job->mapping, &draft->mapping, &job->strings)) {
@@ -165,7 +169,7 @@ static void submit(struct op_image_keeper *keeper, struct keep_job *draft)
 }
 
 void op_keep_file(struct op_image_keeper *keeper, const struct op_image *image, int fd,
-		  const struct op_debug_link *link, uint32_t tid)
+		  const struct op_debug_link *link, struct op_mapper mapper)
 {
 	const struct op_image_info *info = &image->info;
 	struct op_mapping mapping = { .kind = info->kind,
@@ -176,7 +180,7 @@ void op_keep_file(struct op_image_keeper *keeper, const struct op_image *image, 
 					   .fd = fd,
 					   .id = info->file,
 					   .link = *link,
-					   .tid = tid });
+					   .mapper = mapper });
 }
 
 void op_keep_symbols(struct op_image_keeper *keeper, const struct op_mapping *mapping)

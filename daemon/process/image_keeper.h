@@ -16,8 +16,8 @@ struct op_image_keeper {
 	uint64_t last_failed; // A hash of its path.
 };
 
-/** Keep a file and its separate debug file. Takes `fd`. `tid` is a thread that has it mapped. */
+/** Keep a file and its separate debug file. Takes `fd`, which may be O_PATH. */
 void op_keep_file(struct op_image_keeper *keeper, const struct op_image *image, int fd,
-		  const struct op_debug_link *link, uint32_t tid);
+		  const struct op_debug_link *link, struct op_mapper mapper);
 /** Keep the symbols of the kernel, or the symbols and the file of a module. */
 void op_keep_symbols(struct op_image_keeper *keeper, const struct op_mapping *mapping);

@@ -57,7 +57,7 @@ static struct read_job *new_job(struct op_image_table *table, const struct op_jo
 	struct read_job *job = malloc(sizeof(*job));
 	table->is_out_of_memory |= !job;
 	if (job)
-		*job = (struct read_job){ .job.ops = ops,
+		*job = (struct read_job){ .job = { ops, mapper.uid },
 					  .table = table,
 					  .source = table->options.source,
 					  .mapper = mapper,
@@ -97,9 +97,8 @@ static struct op_image *unread_image(struct op_image_table *table, const struct 
 static void run_load(struct op_job *base)
 {
 	struct read_job *job = read_job_of(base);
-	int fd = op_reopen(job->file.fd);
-	op_close(&job->file.fd);
-	job->file.fd = fd;
+	// Closing this one may hang too, so it never leaves the worker.
+	OP_AUTO_FD int fd = op_reopen(job->file.fd);
 	if (fd < 0) {
 		job->fault = OP_FAULT_DENIED;
 		return;
@@ -129,6 +128,15 @@ static void warn_of_memory(const struct read_job *job, const char *path)
 		  "warning: there was no memory to read %s, so stacks are cut there", path);
 }
 
+static void forget(struct op_image_table *table, struct op_image *image)
+{
+	struct op_image **known = file_map_find(&table->files, image->info.file);
+	if (!known || *known != image)
+		return;
+	file_map_remove(&table->files, image->info.file);
+	op_image_unref(image);
+}
+
 static void finish_load(struct op_job *base, bool timed_out)
 {
 	struct read_job *job = read_job_of(base);
@@ -147,8 +155,11 @@ static void finish_load(struct op_job *base, bool timed_out)
 		if (job->lacked_memory)
 			warn_of_memory(job, image->info.path);
 		op_keep_file(&table->keeper, image, op_take_fd(&job->file.fd), &job->link,
-			     job->mapper.tid);
+			     job->mapper);
 	}
+	// It only queued behind one user's files, so it may yet be read for another.
+	if (timed_out && !base->abandoned)
+		forget(table, image);
 	op_image_unref(image);
 }
 
@@ -260,6 +271,8 @@ static void begin_binding(struct op_image_table *table, struct op_binding *bindi
 							.pid = mapper.pid,
 							.start = mapping->start,
 							.size = mapping->end - mapping->start });
+	else if (!table->options.source->is_replay && op_jobs_are_crowded(table->reads, mapper.uid))
+		binding->image = unread_image(table, mapping, OP_FAULT_TIMED_OUT);
 	else
 		begin_open(table, binding, mapper);
 }

@@ -1,6 +1,10 @@
 #include "daemon/process/moved_code.h"
 
+#include "daemon/source/live_maps.h"
+
 #define SEARCH_INTERVAL (250 * OP_MILLISECOND)
+// All searches together may take a twentieth of our time.
+#define PRICE_OF_A_SEARCH 20
 
 struct search {
 	struct op_sink sink;
@@ -26,10 +30,13 @@ struct op_error *op_find_moved_code(struct op_process_table *processes,
 	struct op_process **found = op_process_map_find(&processes->processes, sample->pid);
 	struct op_process *process = found ? *found : NULL;
 	if (!process || process->stage != OP_STAGE_RUNNING ||
-	    sample->time < process->search_after ||
+	    sample->time < OP_MAX(process->search_after, processes->search_after) ||
 	    op_address_space_find(process->space, sample->sample.address))
 		return NULL;
 	process->search_after = sample->time + SEARCH_INTERVAL;
 	struct search search = { { take_if_there }, processes, sample->sample.address };
-	return source->describe_mappings(sample->pid, sample->tid, &search.sink);
+	struct op_reading reading = op_reading_begin();
+	OP_TRY(source->describe_mappings(sample->pid, sample->tid, &search.sink));
+	processes->search_after = sample->time + PRICE_OF_A_SEARCH * op_reading_cost(reading);
+	return NULL;
 }

@@ -2,6 +2,7 @@
 
 // A thread is still sampled while the kernel takes it apart.
 #define EXIT_GRACE (2 * OP_SECOND)
+#define HEAVIEST_SPACE (16 * OP_MIB)
 
 static void process_unref(struct op_process *process)
 {
@@ -164,6 +165,7 @@ static bool apply_fork(struct op_process_table *table, const struct op_record *r
 		record->fork.is_kernel_thread || (parent && parent->is_kernel_thread);
 	if (parent && !process->is_kernel_thread) {
 		process->space = op_address_space_ref(parent->space);
+		process->weight = parent->weight;
 		process->executable = op_binding_ref(parent->executable);
 	}
 	return add_task(table, record, process, name);
@@ -187,6 +189,21 @@ static bool apply_exec(struct op_process_table *table, const struct op_record *r
 	return add_task(table, record, process, record->name);
 }
 
+// Nothing tells us of an munmap, so a process could have us remember any number of mappings.
+static bool lighten(struct op_process *process)
+{
+	process->weight = op_address_space_weight(process->space);
+	if (process->weight <= HEAVIEST_SPACE / 2)
+		return true;
+	struct op_address_space *all = OP_TAKE(process->space);
+	bool is_copied = op_address_space_copy_used(all, &process->space);
+	op_address_space_unref(all);
+	if (op_address_space_weight(process->space) > HEAVIEST_SPACE / 2)
+		op_address_space_unref(OP_TAKE(process->space));
+	process->weight = op_address_space_weight(process->space);
+	return is_copied;
+}
+
 static bool map_in_process(struct op_process *process, struct op_region region)
 {
 	enum op_image_kind kind = region.binding->mapping.kind;
@@ -201,6 +218,9 @@ static bool map_in_process(struct op_process *process, struct op_region region)
 	const struct op_region *old = op_address_space_find(process->space, region.start);
 	region.was_entered |= old && old->was_entered &&
 			      old->binding->mapping.inode == region.binding->mapping.inode;
+	if (process->weight > HEAVIEST_SPACE && !lighten(process))
+		return false;
+	process->weight += op_region_weight(&region);
 	return op_address_space_map(&process->space, region);
 }
 

@@ -16,6 +16,7 @@ struct op_process {
 	uint32_t pid, parent_pid, uid;
 	char *cgroup; // May be NULL.
 	struct op_address_space *space;
+	size_t weight; // Of that, with what has been mapped over since it was last weighed.
 	struct op_binding *executable; // NULL if it has none, or none yet.
 	enum op_stage stage;
 	bool is_kernel_thread;
@@ -50,6 +51,7 @@ struct op_process_table {
 	struct op_binding *kernel;
 	struct op_task *interrupts[OP_INTERRUPT_KINDS]; // Made-up tasks that own their work.
 	uint64_t last_serial;
+	uint64_t search_after; // As for a process, but for all.
 };
 
 void op_process_table_release(struct op_process_table *table);

@@ -1,8 +1,10 @@
 #include "daemon/source/driver_module.h"
 
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "daemon/source/live_host.h"
@@ -80,6 +82,13 @@ static struct op_error *run_modprobe(void)
 		return op_error_advise(op_error_new(ENODEV, "cannot load the " MODULE " driver: "
 							    "this kernel takes no modules"),
 				       "Boot one that does. " OR_USE_PERF);
+	// The daemon may not. Its child would also close the users' files that it has open, and
+	// could hang in that.
+	if (prctl(PR_CAPBSET_READ, CAP_SYS_MODULE) == 0)
+		return op_error_advise(op_error_new(ENODEV,
+						    "cannot load the " MODULE
+						    " driver: this process lacks CAP_SYS_MODULE"),
+				       "Run `opcontrol --init` as root on the host. " OR_USE_PERF);
 	// sbin is often not in the PATH.
 	char *program = access("/sbin/modprobe", X_OK) ? "modprobe" : "/sbin/modprobe";
 	OP_SCOPED(op_buffer) complaint = { 0 };

@@ -165,7 +165,10 @@ int op_live_open_path(const char *path, uint32_t tid)
 	for (enum route route = BY_ITS_ROOT; route <= BY_OUR_ROOT; route++) {
 		OP_AUTO_FD int fd = open_route(route, &(struct op_mapping){ .path = path }, tid);
 		struct stat status;
-		if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+		// A link may lead into /proc or /sys, whose files have no blocks, and where just
+		// opening one can have effects.
+		if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+		    status.st_blocks)
 			return op_reopen(fd);
 	}
 	return -1;

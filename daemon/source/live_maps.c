@@ -7,7 +7,7 @@
 #include "daemon/source/live_files.h"
 #include "libutil/file.h"
 
-#define MAPS_LIMIT (256 * OP_MIB)
+#define MAPS_LIMIT (64 * OP_MIB)
 
 struct region {
 	struct op_mapping mapping;

@@ -132,6 +132,11 @@ uint32_t op_live_process_of(uint32_t tid)
 	return read_status_number(tid, "Tgid:", &pid) ? pid : 0;
 }
 
+bool op_live_user_of(uint32_t pid, uint32_t *ret)
+{
+	return read_status_number(pid, "Uid:", ret);
+}
+
 static struct op_error *describe_thread(uint32_t pid, uint32_t tid,
 					const struct op_thread_state *state, struct op_sink *sink)
 {
@@ -144,6 +149,13 @@ static struct op_error *describe_thread(uint32_t pid, uint32_t tid,
 	record.type = tid == pid && !state->is_kernel_thread ? OP_RECORD_EXEC : OP_RECORD_NAME;
 	record.name = state->name;
 	return sink->take(sink, &record);
+}
+
+struct op_error *op_live_describe_leader(uint32_t pid, struct op_sink *sink)
+{
+	struct op_thread_state leader;
+	return op_live_read_thread(pid, pid, &leader) ? describe_thread(pid, pid, &leader, sink) :
+							NULL;
 }
 
 struct op_error *op_live_describe_process(uint32_t pid, struct op_sink *sink)
@@ -172,7 +184,7 @@ struct op_error *op_live_describe_owner(uint32_t pid, struct op_sink *sink)
 	struct op_record record = {
 		.type = OP_RECORD_OWNER, .pid = pid, .tid = pid, .owner.cgroup = cgroup
 	};
-	if (!read_status_number(pid, "Uid:", &record.owner.uid))
+	if (!op_live_user_of(pid, &record.owner.uid))
 		return NULL;
 	op_read_line(proc_path(pid, "cgroup").text, groups, sizeof(groups));
 	op_find_field(groups, "0:", cgroup, sizeof(cgroup));

@@ -21,6 +21,11 @@ struct op_error *op_live_add_descendants(struct op_u32s *pids);
 /** The process that the thread belongs to, or 0 if there is no such thread. */
 uint32_t op_live_process_of(uint32_t tid);
 
+/** The real user of a process, or false if it has gone. */
+bool op_live_user_of(uint32_t pid, uint32_t *ret);
+
 /** Give the records that would have brought the process to its present state. */
 struct op_error *op_live_describe_process(uint32_t pid, struct op_sink *sink);
+/** Only that it exists, with its name. */
+struct op_error *op_live_describe_leader(uint32_t pid, struct op_sink *sink);
 struct op_error *op_live_describe_owner(uint32_t pid, struct op_sink *sink);

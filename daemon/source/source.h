@@ -29,7 +29,7 @@ struct op_source {
 
 /** A thread that has, or had, a file mapped. */
 struct op_mapper {
-	uint32_t pid, tid, parent_pid;
+	uint32_t pid, tid, parent_pid, uid;
 };
 
 struct op_opened_file {

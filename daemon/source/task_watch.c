@@ -1,5 +1,6 @@
 #include "daemon/source/task_watch.h"
 
+#include "daemon/source/live_maps.h"
 #include "daemon/source/live_tasks.h"
 
 enum knowledge {
@@ -11,10 +12,15 @@ enum knowledge {
 
 // Ended processes stay for their last samples. Past this many we start afresh from /proc.
 #define MOST_PROCESSES 150000
+// A user can have records lost, and make their processes slow to read again. That may take a
+// twentieth of our time, after a first quarter of a second.
+#define PRICE_OF_READING 20
+#define CREDIT (5 * OP_SECOND)
 
 void op_task_watch_release(struct op_task_watch *watch)
 {
 	op_id_map_release(&watch->processes);
+	op_id_map_release(&watch->deferred);
 }
 
 static struct op_error *note(struct op_task_watch *watch, uint32_t pid, enum knowledge knowledge)
@@ -51,6 +57,34 @@ struct op_error *op_task_watch_expect(struct op_task_watch *watch, uint32_t pid,
 	return op_live_describe_owner(pid, sink);
 }
 
+static bool is_in_debt(const struct op_task_watch *watch, uint32_t uid)
+{
+	return watch->paid_until[op_share_of_user(uid)] > op_now(CLOCK_MONOTONIC) + CREDIT;
+}
+
+static struct op_error *describe_at_a_price(struct op_task_watch *watch, uint32_t pid, uint32_t uid,
+					    struct op_sink *sink)
+{
+	struct op_reading reading = op_reading_begin();
+	op_id_map_remove(&watch->deferred, pid);
+	OP_TRY(op_live_describe_process(pid, sink));
+	uint64_t *paid_until = &watch->paid_until[op_share_of_user(uid)];
+	if (uid && uid != geteuid())
+		*paid_until = OP_MAX(*paid_until, op_now(CLOCK_MONOTONIC)) +
+			      PRICE_OF_READING * op_reading_cost(reading);
+	return NULL;
+}
+
+// Meanwhile it has no mappings, since the ones that we knew may give false names.
+static struct op_error *defer(struct op_task_watch *watch, uint32_t pid, uint32_t uid,
+			      struct op_sink *sink)
+{
+	OP_TRY(note(watch, pid, UNTOLD));
+	OP_TRY_ALLOC(op_id_map_put(&watch->deferred, pid, uid));
+	OP_TRY(op_live_describe_leader(pid, sink));
+	return op_live_describe_owner(pid, sink);
+}
+
 // As late as this, because servers change their user after the fork, and most processes never
 // get a sample.
 static struct op_error *prepare_for_sample(struct op_task_watch *watch, uint32_t pid,
@@ -59,8 +93,15 @@ static struct op_error *prepare_for_sample(struct op_task_watch *watch, uint32_t
 	enum knowledge knowledge = knowledge_of(watch, pid);
 	if (knowledge >= wanted)
 		return NULL;
-	if (knowledge == UNTOLD)
-		OP_TRY(op_live_describe_process(pid, sink));
+	if (knowledge == UNTOLD) {
+		const uint32_t *deferred = op_id_map_find(&watch->deferred, pid);
+		if (deferred && is_in_debt(watch, *deferred))
+			return NULL;
+		uint32_t uid = 0;
+		if (op_live_user_of(pid, &uid) && is_in_debt(watch, uid))
+			return defer(watch, pid, uid, sink);
+		OP_TRY(describe_at_a_price(watch, pid, uid, sink));
+	}
 	OP_TRY(note(watch, pid, wanted));
 	return op_live_describe_owner(pid, sink);
 }

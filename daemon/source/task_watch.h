@@ -4,10 +4,14 @@
 
 #include "daemon/source/record.h"
 #include "libutil/map.h"
+#include "libutil/user_share.h"
 
 /** A zeroed one knows no process. */
 struct op_task_watch {
 	struct op_id_map processes; // By pid: what the sink has been told.
+	struct op_id_map
+		deferred; // By pid: the user, whose processes have been too costly to read.
+	uint64_t paid_until[OP_USER_SHARES];
 };
 
 void op_task_watch_release(struct op_task_watch *watch);

@@ -65,7 +65,7 @@ fetch_kernel() {
 # fetch_sysroot ARCH: a shell and tools for the guest; for arm64, what the build needs too.
 fetch_sysroot() {
 	local root=$guests/$1/sysroot packages=(busybox-static bash-static) link
-	local libraries=(libc6-dev binutils-dev libiberty-dev libpopt-dev libdw-dev zlib1g-dev libarchive-dev libpfm4-dev libzstd-dev libgsl-dev libncurses-dev libjansson-dev libprotobuf-c-dev libcurl4-openssl-dev)
+	local libraries=(libc6-dev binutils-dev libiberty-dev libpopt-dev libdw-dev zlib1g-dev libarchive-dev libcap-dev libpfm4-dev libzstd-dev libgsl-dev libncurses-dev libjansson-dev libprotobuf-c-dev libcurl4-openssl-dev)
 	[ "$(cat "$root/.complete" 2>/dev/null)" != "${libraries[*]}" ] || return 0
 	echo "fetching a user space for $1" >&2
 	[ "$1" = amd64 ] || mapfile -t packages < <(with_dependencies "$1" "${packages[@]}" "${libraries[@]}")

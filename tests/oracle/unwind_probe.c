@@ -73,8 +73,8 @@ static void load_image(struct probe *probe, struct op_binding *binding)
 	struct op_opened_file file = { .fd = -1 };
 	struct op_image_info info = { .path = binding->mapping.path };
 	require((binding->image = op_image_new(++probe->serial, &info)), "image");
-	if (op_live_open_file(&binding->mapping, (struct op_mapper){ probe->pid, probe->pid, 0 },
-			      &file))
+	if (op_live_open_file(&binding->mapping,
+			      (struct op_mapper){ .pid = probe->pid, .tid = probe->pid }, &file))
 		return;
 	OP_AUTO_FD int found = file.fd;
 	OP_AUTO_FD int fd = op_reopen(found);

@@ -1,0 +1,161 @@
+// Processes with more mappings than the recorder should remember, or read again and again.
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "daemon/process/moved_code.h"
+#include "daemon/source/task_watch.h"
+#include "libutil/clock.h"
+#include "libutil/testing.h"
+
+#define NOBODY 65534
+#define REGIONS 20000
+
+static void map(struct op_process_table *table, uint32_t pid, uint64_t page, const char *path)
+{
+	struct op_record record = { OP_RECORD_MAPPING, .pid = pid, .tid = pid,
+				    .mapping = { OP_IMAGE_FILE, page, page + 1, .path = path } };
+	assert_ok(op_process_table_apply(table, &record));
+}
+
+static struct op_address_space *space_of(struct op_process_table *table, uint32_t pid)
+{
+	struct op_process **process = op_process_map_find(&table->processes, pid);
+	require(process);
+	return (*process)->space;
+}
+
+static void endless_mappings_take_bounded_memory_and_spare_the_sampled_ones(void **state OP_UNUSED)
+{
+	OP_SCOPED(op_process_table) table = { 0 };
+	char path[4000] = "";
+	memset(path, '/', sizeof(path) - 1);
+	map(&table, 1, 0, "/sampled");
+	const struct op_region *sampled = op_address_space_find(space_of(&table, 1), 0);
+	require(sampled);
+	sampled->binding->image = op_image_new(1, &(struct op_image_info){ .path = "/sampled" });
+	for (uint64_t page = 1; page <= REGIONS; page++)
+		map(&table, 1, page, path);
+	assert_in_range(op_address_space_weight(space_of(&table, 1)), 0, 17 * OP_MIB);
+	assert_non_null(op_address_space_find(space_of(&table, 1), 0));
+	assert_non_null(op_address_space_find(space_of(&table, 1), REGIONS));
+}
+
+static void mapping_one_place_again_and_again_loses_no_other(void **state OP_UNUSED)
+{
+	OP_SCOPED(op_process_table) table = { 0 };
+	map(&table, 1, 0, "/never/sampled");
+	for (int i = 0; i < 10 * REGIONS; i++)
+		map(&table, 1, 1, "/toggled");
+	assert_non_null(op_address_space_find(space_of(&table, 1), 0));
+}
+
+static struct op_error *describe_slowly(uint32_t pid, uint32_t tid, struct op_sink *sink)
+{
+	uint64_t end = op_now(CLOCK_THREAD_CPUTIME_ID) + 10 * OP_MILLISECOND;
+	while (op_now(CLOCK_THREAD_CPUTIME_ID) < end)
+		;
+	return sink->take(
+		sink, &(struct op_record){ OP_RECORD_MAPPING, .pid = pid, .tid = tid,
+					   .mapping = { OP_IMAGE_FILE, 5, 6, .path = "/moved" } });
+}
+
+static bool finds_moved_code(struct op_process_table *table, uint32_t pid, uint64_t time)
+{
+	const struct op_source_ops source = { .describe_mappings = describe_slowly };
+	struct op_record sample = { OP_RECORD_SAMPLE, time, pid, pid, .sample.address = 5 };
+	map(table, pid, 0, "/program");
+	assert_ok(op_find_moved_code(table, &source, &sample));
+	return op_address_space_find(space_of(table, pid), 5);
+}
+
+static void a_slow_search_for_moved_code_puts_off_the_next(void **state OP_UNUSED)
+{
+	OP_SCOPED(op_process_table) table = { 0 };
+	assert_true(finds_moved_code(&table, 1, 0));
+	assert_false(finds_moved_code(&table, 2, 100 * OP_MILLISECOND));
+	assert_true(finds_moved_code(&table, 2, OP_HOUR));
+}
+
+static pid_t start_heavy_process(void)
+{
+	int ready[2];
+	require(pipe(ready) == 0);
+	pid_t child = fork();
+	require(child >= 0);
+	if (!child) {
+		// Neighbours with the same rights would be merged.
+		for (int i = 0; i < REGIONS; i++)
+			if (mmap(NULL, 1, i % 2 ? PROT_READ : PROT_EXEC,
+				 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+				_exit(1);
+		if (setuid(NOBODY) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
+		    write(ready[1], "", 1) == 1)
+			pause();
+		_exit(1);
+	}
+	close(ready[1]);
+	char byte;
+	require(read(ready[0], &byte, 1) == 1);
+	close(ready[0]);
+	return child;
+}
+
+struct counts {
+	struct op_sink sink;
+	unsigned int of[OP_RECORD_SWITCH_IN + 1];
+};
+
+static struct op_error *count(struct op_sink *sink, const struct op_record *record)
+{
+	struct counts *counts = OP_CONTAINER(sink, struct counts, sink);
+	if (record->type != OP_RECORD_MAPPING || record->mapping.kind == OP_IMAGE_VDSO)
+		counts->of[record->type]++;
+	return NULL;
+}
+
+static void lose_records_and_sample(struct op_task_watch *watch, uint32_t pid,
+				    struct counts *counts)
+{
+	assert_ok(op_task_watch_pass(
+		watch, &(struct op_record){ OP_RECORD_TALLY, .tally = { OP_TASK_RECORDS_LOST, 1 } },
+		&counts->sink));
+	assert_ok(op_task_watch_pass(
+		watch, &(struct op_record){ OP_RECORD_SAMPLE, .pid = pid, .tid = pid },
+		&counts->sink));
+}
+
+static void after_losses_one_users_processes_are_read_again_only_so_often(void **state OP_UNUSED)
+{
+	if (geteuid() != 0) {
+		print_message("# needs root\n");
+		skip();
+	}
+	const unsigned int losses = 1000;
+	OP_SCOPED(op_task_watch) watch = { 0 };
+	struct counts users = { .sink.take = count }, roots = users;
+	pid_t heavy = start_heavy_process();
+	for (unsigned int i = 0; i < losses; i++)
+		lose_records_and_sample(&watch, heavy, &users);
+	lose_records_and_sample(&watch, getpid(), &roots);
+	kill(heavy, SIGKILL);
+	waitpid(heavy, NULL, 0);
+	// A reading takes milliseconds, and 250 are free.
+	assert_in_range(users.of[OP_RECORD_MAPPING], 1, losses / 2);
+	// Each exec record clears the mappings, which may be stale.
+	assert_int_equal(users.of[OP_RECORD_EXEC], losses);
+	assert_int_equal(users.of[OP_RECORD_SAMPLE], losses);
+	assert_int_equal(roots.of[OP_RECORD_MAPPING], 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(endless_mappings_take_bounded_memory_and_spare_the_sampled_ones),
+		cmocka_unit_test(mapping_one_place_again_and_again_loses_no_other),
+		cmocka_unit_test(a_slow_search_for_moved_code_puts_off_the_next),
+		cmocka_unit_test(after_losses_one_users_processes_are_read_again_only_so_often),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
