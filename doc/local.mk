@@ -3,7 +3,9 @@ EXTRA_DIST += %D%/page.png
 dist_doc_DATA = \
 	%D%/architecture.md \
 	%D%/boot.md \
+	%D%/call-graphs.md \
 	%D%/comparing.md \
+	%D%/contributing.md \
 	%D%/driver.md \
 	%D%/driver-interface.md \
 	%D%/events.md \
@@ -11,10 +13,12 @@ dist_doc_DATA = \
 	%D%/faults.md \
 	%D%/flame-graphs.md \
 	%D%/fleet.md \
+	%D%/formats.md \
 	%D%/history.md \
 	%D%/jit.md \
 	%D%/kernel.md \
 	%D%/limits.md \
+	%D%/migrating.md \
 	%D%/original-sessions.md \
 	%D%/page.md \
 	%D%/packages.md \
@@ -27,4 +31,6 @@ dist_doc_DATA = \
 	%D%/stacks.md \
 	%D%/symbols.md \
 	%D%/testing.md \
+	%D%/troubleshooting.md \
+	%D%/tutorial.md \
 	%D%/waiting.md

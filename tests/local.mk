@@ -1,5 +1,5 @@
 # `./setup check --all` runs these in the usual build, and the others under the sanitizers.
-unsanitized_tests = %D%/completion.test %D%/install.test %D%/limits.test %D%/oracle.test %D%/stacks.test
+unsanitized_tests = %D%/completion.test %D%/install.test %D%/limits.test %D%/manual.test %D%/oracle.test %D%/stacks.test
 sanitized_tests = \
 	%D%/always_on.test \
 	%D%/call_graphs.test \
