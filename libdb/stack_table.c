@@ -10,7 +10,7 @@ void op_stack_table_release(struct op_stack_table *table)
 	op_u32s_release(&table->last_nodes);
 }
 
-bool op_stack_table_frame(struct op_stack_table *table, struct op_frame frame, uint32_t *ret)
+static bool find_frame(struct op_stack_table *table, struct op_frame frame, uint32_t *ret)
 {
 	const uint32_t *known = op_frame_map_find(&table->frame_ids, frame);
 	*ret = known ? *known : table->frames.count;
@@ -38,7 +38,7 @@ bool op_stack_table_child(struct op_stack_table *table, uint32_t parent, struct 
 			  uint32_t *ret)
 {
 	struct op_node child = { .parent = parent };
-	return op_stack_table_frame(table, frame, &child.frame) && find_child(table, child, ret);
+	return find_frame(table, frame, &child.frame) && find_child(table, child, ret);
 }
 
 // Neighbouring samples share most of their callers, and those need no hashing.
@@ -70,7 +70,7 @@ bool op_stack_table_add(struct op_stack_table *table, const struct op_frames *fr
 		op_frame_map_prefetch(&table->frame_ids, path[i]);
 	}
 	for (size_t i = shared; i < count; i++)
-		if (!op_stack_table_frame(table, path[i], &ids[i]))
+		if (!find_frame(table, path[i], &ids[i]))
 			return false;
 	for (size_t i = shared; i < count; i++)
 		if (!find_child(table, (struct op_node){ i ? ids[i - 1] : cut, ids[i] }, &ids[i]))

@@ -39,8 +39,6 @@ struct op_stack_table {
 void op_stack_table_release(struct op_stack_table *table);
 
 // Each of these gives the id, adding what is new. They fail only when out of memory.
-OP_MUST_CHECK bool op_stack_table_frame(struct op_stack_table *table, struct op_frame frame,
-					uint32_t *ret);
 OP_MUST_CHECK bool op_stack_table_child(struct op_stack_table *table, uint32_t parent,
 					struct op_frame frame, uint32_t *ret);
 /** `frames` are innermost first. */

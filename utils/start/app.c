@@ -127,7 +127,7 @@ struct op_error *op_app_show_session(struct op_app *app, const char *name)
 	return NULL;
 }
 
-bool op_app_is_live(const struct op_app *app)
+static bool may_get_samples(const struct op_app *app)
 {
 	return app->page->sheet.facts.is_live ||
 	       (app->controls.status.is_sampling && op_app_shows_current_session(app));
@@ -192,7 +192,7 @@ struct op_error *op_app_tend(struct op_app *app)
 	// A function has one row, and an event one column, however the session was separated.
 	question.options.merge = OP_MERGE_CPU | OP_MERGE_TID | OP_MERGE_TGID | OP_MERGE_LIB;
 	// A recording that has no samples yet is an error, which passes.
-	bool is_moving = op_app_is_live(app) || app->recent ||
+	bool is_moving = may_get_samples(app) || app->recent ||
 			 (app->page->outcome.err && app->page->kind == OP_PAGE_FUNCTIONS);
 	OP_TRY(op_page_tend(app->page, question, is_moving && !app->is_paused));
 	op_app_fill_list(app);

@@ -60,5 +60,3 @@ void op_app_ask_anew(struct op_app *app);
 /** Go to the hottest functions of this session. */
 struct op_error *op_app_show_session(struct op_app *app, const char *name);
 bool op_app_shows_current_session(const struct op_app *app);
-/** Whether samples may still be arriving. */
-bool op_app_is_live(const struct op_app *app);
