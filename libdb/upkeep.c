@@ -33,12 +33,13 @@ static struct op_error *find_ages(struct op_upkeep_survey *survey, struct op_pre
 	const struct op_indexed_segments *segments = &survey->index.segments;
 	OP_TRY_ALLOC(op_u64s_extend(&survey->ages, segments->count));
 	uint64_t boot = now.boot;
-	int64_t age_of_boot = (int64_t)(now.time + now.slept), age = 0;
-	int64_t wall_at_boot = (int64_t)now.wall - age_of_boot;
+	// Wide, since a segment may state any times.
+	__int128 age_of_boot = (int64_t)(now.time + now.slept), age = 0;
+	__int128 wall_at_boot = (int64_t)now.wall - age_of_boot;
 	for (size_t i = segments->count; i--;) {
 		const struct op_indexed_segment *segment = &segments->items[i];
-		int64_t uptime = (int64_t)(segment->span.end + segment->slept),
-			wall = (int64_t)segment->span.wall_at_end;
+		__int128 uptime = (int64_t)(segment->span.end + segment->slept),
+			 wall = (int64_t)segment->span.wall_at_end;
 		if (op_segment_counts(segment) && segment->boot != boot) {
 			age_of_boot = OP_MAX(age_of_boot + wall_at_boot - wall, age) + uptime;
 			wall_at_boot = wall - uptime;
@@ -48,7 +49,7 @@ static struct op_error *find_ages(struct op_upkeep_survey *survey, struct op_pre
 			wall_at_boot = OP_MIN(wall_at_boot, wall - uptime);
 			age = OP_MAX(age_of_boot - uptime, 0);
 		}
-		survey->ages.items[i] = age;
+		survey->ages.items[i] = OP_MIN(age, INT64_MAX);
 	}
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include "daemon/source/driver_stream.h"
 #include "tests/fuzz/recording.h"
 
+#define LONGEST_RUN (400 * OP_SECOND)
 #define TEXT UINT64_C(0xffffffff81000000)
 #define AT(offset)                                       \
 	{                                                \
@@ -29,6 +30,7 @@ struct player {
 	struct op_live_kernel kernel;
 	struct op_driver_stream stream;
 	struct op_cursor rest;
+	struct op_sink clock, *sink;
 };
 
 static void player_release(struct player *player)
@@ -37,10 +39,20 @@ static void player_release(struct player *player)
 	op_live_kernel_release(&player->kernel);
 }
 
+// We trust the kernel's clock: a wait is stored step by step, so one of centuries has no end.
+static struct op_error *wrap_time(struct op_sink *clock, const struct op_record *record)
+{
+	struct op_sink *sink = OP_CONTAINER(clock, struct player, clock)->sink;
+	struct op_record wrapped = *record;
+	wrapped.time %= LONGEST_RUN;
+	return sink->take(sink, &wrapped);
+}
+
 static struct op_error *play(struct op_source *base, struct op_sink *sink)
 {
 	struct player *player = OP_CONTAINER(base, struct player, base);
-	return op_driver_stream_play(&player->stream, &player->rest, sink);
+	player->sink = sink;
+	return op_driver_stream_play(&player->stream, &player->rest, &player->clock);
 }
 
 static struct op_error *start(struct op_source *base, struct op_sink *sink)
@@ -75,6 +87,7 @@ static void run(const struct fuzz_input *input)
 			    .event_of_counter = event_of_counter,
 			    .event_count = 2 },
 		.rest = input->bytes,
+		.clock.take = wrap_time,
 	};
 	player.base.recording.callers = OP_ALL_CALLERS;
 	player.base.recording.events =

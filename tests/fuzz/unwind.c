@@ -1,7 +1,7 @@
 // An ELF file, whose last bytes are also registers and a stack: unwinds from all over its code.
 #include <elf.h>
 
-#include "daemon/unwind/unwinder.h"
+#include "daemon/unwind/chain.h"
 #include "tests/fuzz/fuzz.h"
 
 // Addresses are offsets in the file, up to where generated code and then the stack begin.
@@ -89,6 +89,9 @@ static void run(const struct fuzz_input *input)
 		FUZZ_CHECK(op_unwind(&cache, &finder, &snapshot, MOST_FRAMES, &stack) ==
 			   OP_UNWOUND);
 		FUZZ_CHECK(stack.frames.count <= MOST_FRAMES);
+		FUZZ_CHECK(op_follow_chain(&cache, &finder, &snapshot.frame_chain,
+					   &snapshot.registers.values[arch->pc], NULL,
+					   &stack) == OP_UNWOUND);
 		op_register_set(&snapshot.registers, arch->pc,
 				op_arch_wrap(arch, code.p_offset + code.p_filesz * i / STARTS));
 	}

@@ -23,11 +23,11 @@ def driver_stream():
         return pack("<3I2H3Q2HI", PID, tid, 0, 0, flags, 1000, kernel[0] if kernel else 0x1010, 0,
                     len(kernel), 2 if user else 0, 16 if user else 0) + words(*kernel) + user
 
-    def task(tid):
-        return pack("<4IQ2I16s", PID, tid, 1, 1, SECOND, 0, 0, b"app")
+    def task(tid, pid=PID):
+        return pack("<4IQ2I16s", pid, tid, 1, 1, SECOND, 0, 0, b"app")
 
-    def mapping(start, name):
-        return pack("<2I5Q2I3Q", PID, PID, start, start + 4096, 0, 0, 5, 8, 1, 9, 9, 9) + name
+    def mapping(start, name, pid=PID):
+        return pack("<2I5Q2I3Q", pid, pid, start, start + 4096, 0, 0, 5, 8, 1, 9, 9, 9) + name
 
     progress = words(1700000000 * SECOND, 1, 1, 1, 1, 0, 10, 5, 100) + bytes(23 * 24)
     thread = pack("<4I", PID, PID, 0, 0)
@@ -42,7 +42,7 @@ def driver_stream():
         (9, stacks(16 | 512 | 1, PID, KERNEL + 0x501, KERNEL + 0x701, KERNEL + 0x801)),
         (14, thread), (15, thread), (9, stacks(2048, PID)), (15, thread), (16, words(2)),
         (7, task(PID)), (13, words(KERNEL + 0x40000, 64)), (10, words(1)), (8, task(PID)),
-        (2, progress)]
+        (6, task(1, 1)), (4, mapping(0x1000, padded(b"/init"), 1)), (2, progress)]
     return b"".join(pack("<2IQ", kind, 16 + len(body), SECOND + i * SECOND // 20) + body
                     for i, (kind, body) in enumerate(records))
 
