@@ -19,7 +19,7 @@ write_test_unit() {
 # The guest has no network, so it gets beforehand what our packages depend on.
 make_disk() {
 	local needed
-	make_root machine systemd-sysv udev initramfs-tools zstd dkms linux-image-cloud-amd64 linux-headers-cloud-amd64
+	make_root machine systemd-sysv dbus udev initramfs-tools zstd dkms linux-image-cloud-amd64 linux-headers-cloud-amd64
 	cp "$kit"/*.deb "$roots/machine/tmp"
 	mapfile -t needed < <(enter machine sh -c 'apt-get --simulate --no-install-recommends install /tmp/*.deb' |
 		awk '$1 == "Inst" && $2 !~ /oprofile|opagent/ { print $2 }')
