@@ -275,7 +275,7 @@ static void begin_visit(struct op_jit_table *table, struct host *host)
 	if (!job)
 		return;
 	*job = (struct visit_job){
-		.job = { &ops, host->uid },
+		.job = { .ops = &ops, .uid = host->uid },
 		.table = table,
 		.host = host,
 		.follower = OP_TAKE(host->follower),

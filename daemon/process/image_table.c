@@ -57,7 +57,7 @@ static struct read_job *new_job(struct op_image_table *table, const struct op_jo
 	struct read_job *job = malloc(sizeof(*job));
 	table->is_out_of_memory |= !job;
 	if (job)
-		*job = (struct read_job){ .job = { ops, mapper.uid },
+		*job = (struct read_job){ .job = { .ops = ops, .uid = mapper.uid },
 					  .table = table,
 					  .source = table->options.source,
 					  .mapper = mapper,
