@@ -118,7 +118,8 @@ static struct op_error *spread(struct op_steps *steps, uint32_t lap, struct op_p
 	for (uint64_t at = wall.start; steps->length && at < wall.end;) {
 		uint32_t index;
 		OP_TRY_ALLOC(op_step_at(steps, (struct op_moment){ lap, at }, &index));
-		if (steps->list.count > 2 * (size_t)MOST_ROWS)
+		if (steps->list.count > 2 * (size_t)MOST_ROWS ||
+		    (wall.end - at) / steps->length > 2 * (size_t)MOST_ROWS)
 			return op_error_advise(
 				op_error_new(EFBIG, "the timeline has too many rows"),
 				"Give a longer step, or a range with since: and until:.");
