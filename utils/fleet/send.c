@@ -237,7 +237,8 @@ struct op_error *op_fleet_send(struct op_fleet_server *server, const char *sessi
 	if (spec->terms[OP_TAG_SESSION].count > 1)
 		return op_error_advise(op_error_new(EINVAL, "send takes one session"),
 				       "Run it once for each.");
-	OP_SCOPED(sender) sender = { server, notices, .of_reports = { pass_on_warning, &sender } };
+	OP_SCOPED(sender) sender = { server, notices,
+				     .of_reports = { .say = pass_on_warning, .context = &sender } };
 	bool is_stale = true;
 	for (int round = 0; is_stale && round < MOST_ROUNDS; round++) {
 		is_stale = false;
