@@ -60,8 +60,9 @@ endif
 
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/autoconf-aux/tap-driver.sh
 TEST_LOG_DRIVER = $(LOG_DRIVER)
+LOG_COMPILER = $(top_srcdir)/%D%/unit.sh
 AM_TESTS_ENVIRONMENT = export builddir='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP;
 
-EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/sabotage.sh %D%/exact_sessions.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
+EXTRA_DIST += $(black_box_tests) %D%/lib.sh %D%/unit.sh %D%/sabotage.sh %D%/exact_sessions.sh %D%/leaks.supp %D%/programs %D%/fixtures %D%/bench \
 	%D%/guest %D%/oracle/stop_in_gdb.py examples
 EXTRA_DIST += %D%/every_address.sh %D%/terminal.sh %D%/clickhouse.sh %D%/kill_sender.py %D%/packages %D%/page
