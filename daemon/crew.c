@@ -26,6 +26,7 @@ struct hand {
 struct load {
 	uint64_t since, cpu_time; // At its start; the latter is of the recorder's thread.
 	uint64_t samples, lost;
+	bool follows_loss; // The window before had one.
 };
 
 struct op_crew {
@@ -160,8 +161,9 @@ static size_t lanes_for(const struct op_crew *crew, uint64_t elapsed, uint64_t c
 	// The kernel tells of a loss all at once, however long the recorder was kept waiting.
 	uint64_t offered = load->samples + OP_MIN(load->lost, load->samples);
 	size_t by_rate = offered * OP_SECOND / elapsed / LANE_RATE + 1;
-	// Very deep stacks, or a slow CPU, overwhelm a lane at a lower rate.
-	bool is_overwhelmed = load->lost && cpu_time > elapsed / 2;
+	// Very deep stacks, or a slow CPU, overwhelm a lane at a lower rate. One that only catches
+	// up is busy too, but loses no more.
+	bool is_overwhelmed = load->lost && load->follows_loss && cpu_time > elapsed / 2;
 	return OP_MAX(by_rate, crew->lanes + is_overwhelmed);
 }
 
@@ -171,7 +173,9 @@ static struct op_error *keep_up(struct op_crew *crew, const struct op_record *pr
 	if (elapsed >= RATE_WINDOW && crew->lanes < crew->most_lanes) {
 		uint64_t cpu_time = op_now(CLOCK_THREAD_CPUTIME_ID);
 		wanted = OP_MAX(wanted, lanes_for(crew, elapsed, cpu_time - crew->load.cpu_time));
-		crew->load = (struct load){ .since = progress->time, .cpu_time = cpu_time };
+		crew->load = (struct load){ .since = progress->time,
+					    .cpu_time = cpu_time,
+					    .follows_loss = crew->load.lost };
 	}
 	while (crew->lanes < OP_MIN(wanted, crew->most_lanes))
 		OP_TRY(add_lane(crew, progress));
