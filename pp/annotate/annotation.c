@@ -1,6 +1,7 @@
 #include "pp/annotate/annotation.h"
 
 #include "libutil/progress.h"
+#include "pp/sorting.h"
 
 void op_annotation_release(struct op_annotation *annotation)
 {

@@ -64,11 +64,3 @@ struct op_error *op_find_start(const struct op_annotation *annotation,
 			       struct op_source_line *ret);
 /** When the function's binary was built; 0 if that is unknown. */
 uint64_t op_build_time(const struct op_annotation *annotation, const struct op_hot_function *hot);
-
-/** Sort a vector by a `compare` that is given the annotation too. */
-#define OP_SORT_WITH(vector, compare, annotation)                                           \
-	do {                                                                                \
-		if ((vector)->count > 1)                                                    \
-			qsort_r((vector)->items, (vector)->count, sizeof(*(vector)->items), \
-				compare, annotation);                                       \
-	} while (0)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "libutil/progress.h"
+#include "pp/sorting.h"
 #include "pp/symbols/unwind_ranges.h"
 
 #define LONGEST_INSTRUCTION 15

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "pp/page/side.h"
+#include "pp/sorting.h"
 
 #define MOST_STEPS 100000
 
@@ -107,11 +108,6 @@ static uint32_t step_from(const struct op_u64s *steps, uint64_t time)
 	return low;
 }
 
-static int compare_times(const void *left, const void *right)
-{
-	return OP_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 // All that were recorded from the first sample to the last, so that idle time has its room.
 static struct op_error *add_steps(struct op_page *page, const struct op_profile *profile)
 {
@@ -140,7 +136,7 @@ static struct op_error *add_steps(struct op_page *page, const struct op_profile 
 			"Give a longer --step, or a shorter range with since: and until:.");
 	OP_MAP_FOR_EACH(slot, &starts)
 		OP_TRY_ALLOC(op_u64s_push(&page->steps, slot->key * length));
-	op_u64s_sort(&page->steps, compare_times);
+	op_u64s_sort(&page->steps, op_compare_u64s);
 	page->step_length = length;
 	return NULL;
 }

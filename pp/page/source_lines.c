@@ -1,5 +1,7 @@
 #include "pp/page/source_lines.h"
 
+#include "pp/sorting.h"
+
 #define CONTEXT 2	 // Lines before and after one that is wanted.
 #define LONGEST_GAP 40	 // Within the function, fewer lines with no code are shown.
 #define LONGEST_LINE 500 // Generated sources may have one of megabytes.
@@ -36,11 +38,6 @@ static struct op_error *key_of(struct chooser *chooser, struct op_source_line at
 	return NULL;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-	return OP_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 // Of inlined code, only lines with samples: in C++, the others would bury the function.
 static struct op_error *choose(struct chooser *chooser, struct op_source_line start,
 			       const struct op_wanted_lines *wanted)
@@ -55,7 +52,7 @@ static struct op_error *choose(struct chooser *chooser, struct op_source_line st
 		OP_TRY_ALLOC(!key || (!is_own && !line->has_samples) ||
 			     op_u64s_push(&chooser->shown, key));
 	}
-	op_u64s_sort(&chooser->shown, compare_keys);
+	op_u64s_sort(&chooser->shown, op_compare_u64s);
 	return NULL;
 }
 

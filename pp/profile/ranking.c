@@ -1,5 +1,7 @@
 #include "pp/profile/ranking.h"
 
+#include "pp/sorting.h"
+
 // What has gone from a comparison's second profile is shown with its count in the first.
 static uint64_t shown_count(const struct op_graph *graph, const uint64_t *counts)
 {
@@ -76,9 +78,7 @@ static int compare_as_asked(const void *left, const void *right, void *graph)
 
 void op_rank_by_count(const struct op_graph *graph, struct op_ranking *ranking)
 {
-	if (ranking->count > 1)
-		qsort_r(ranking->items, ranking->count, sizeof(*ranking->items), compare_by_default,
-			(void *)graph);
+	OP_SORT_WITH(ranking, compare_by_default, graph);
 }
 
 struct op_error *op_describe_for_sorting(struct op_graph *graph)
@@ -101,8 +101,6 @@ struct op_error *op_rank_symbols(struct op_graph *graph, struct op_ranking *rank
 						    .role = OP_ROW_SYMBOL,
 						    .counts = op_graph_counts(graph, index) }));
 	}
-	if (ranking->count > 1)
-		qsort_r(ranking->items, ranking->count, sizeof(*ranking->items), compare_as_asked,
-			graph);
+	OP_SORT_WITH(ranking, compare_as_asked, graph);
 	return NULL;
 }

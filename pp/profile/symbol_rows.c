@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "pp/profile/changes.h"
+#include "pp/sorting.h"
 
 static void release_all(struct op_rankings *rankings)
 {
@@ -243,9 +244,7 @@ struct op_error *op_add_symbol_rows(struct op_symbol_rows *rows, const struct op
 	OP_TRY_ALLOC(!graph->input->options->arcs || op_ranking_push(callees, self));
 	op_rank_by_count(graph, callers);
 	op_rank_by_count(graph, callees);
-	if (details->count)
-		qsort_r(details->items, details->count, sizeof(*details->items), compare_offsets,
-			graph->input->resolver);
+	OP_SORT_WITH(details, compare_offsets, graph->input->resolver);
 	OP_TRY(add_nested(rows, callers, true));
 	OP_TRY(add_row(rows, symbol, (struct peers){ &graph->totals, &rows->running }));
 	OP_TRY(add_nested(rows, callees, false));

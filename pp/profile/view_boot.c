@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "pp/profile/boot_lines.h"
+#include "pp/sorting.h"
 
 // Unless a threshold is given:
 #define LEAST_PERCENT 1
@@ -104,8 +105,7 @@ static void add_phase(struct account *account, enum op_boot_phase phase, const c
 	OP_SCOPED(op_u32s) order = { 0 };
 	for (uint32_t i = 0; i < account->lines.count; i++)
 		account->failed |= !op_u32s_push(&order, i);
-	if (order.count)
-		qsort_r(order.items, order.count, sizeof(*order.items), compare_lines, account);
+	OP_SORT_WITH(&order, compare_lines, account);
 	add_time(account, 0, account->length, "%s, from %.3f to %.3f s", name, op_seconds(start),
 		 op_seconds(end));
 	for (enum op_boot_use use = 0; use < OP_BOOT_USES; use++) {

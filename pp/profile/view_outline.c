@@ -1,6 +1,7 @@
 // The outline: symbols within their images, and those within applications or within threads.
 #include "pp/profile/caveats.h"
 #include "pp/profile/symbol_rows.h"
+#include "pp/sorting.h"
 
 struct outline {
 	struct op_graph graph;
@@ -119,9 +120,7 @@ static struct op_error *list_functions(struct outline *outline, struct op_report
 		row->number = report->listed.items[row->id].detail_count++;
 		OP_TRY_ALLOC(op_u32s_push(&report->details, row - report->rows.items));
 	}
-	if (report->details.count)
-		qsort_r(report->details.items, report->details.count,
-			sizeof(*report->details.items), compare_details, report->rows.items);
+	OP_SORT_WITH(&report->details, compare_details, report->rows.items);
 	return NULL;
 }
 
@@ -136,9 +135,7 @@ static struct op_error *build_outline(const struct op_view_input *input, struct 
 		op_explain_lack_of_arcs(input->profile, input->notices);
 	OP_TRY(op_rank_symbols(&outline.graph, ranking));
 	OP_TRY(op_symbol_rows_start(&outline.rows));
-	if (ranking->count)
-		qsort_r(ranking->items, ranking->count, sizeof(*ranking->items), compare_symbols,
-			&outline.graph);
+	OP_SORT_WITH(ranking, compare_symbols, &outline.graph);
 	for (size_t at = 0; at < ranking->count; at++) {
 		OP_TRY(add_heading(&outline, outline.has_threads ? OP_ROW_PROCESS : OP_ROW_OWNER,
 				   at));

@@ -1,5 +1,6 @@
 // Each node of the profile's stacks is translated once, so the depth of a stack costs nothing.
 #include "pp/profile/views.h"
+#include "pp/sorting.h"
 
 // Ids in maps and vectors are stored plus one.
 struct collector {
@@ -350,9 +351,8 @@ static struct op_error *build_samples(const struct op_view_input *input, struct 
 		OP_TRY(sample_of(&collector, &profile->groups.items[i], &sample));
 		OP_TRY_ALLOC(add_sample(&collector, &sample));
 	}
-	if (collector.request.step && list->count)
-		qsort_r(list->items, list->count, sizeof(*list->items), compare_samples,
-			profile->clock_steps.list.items);
+	if (collector.request.step)
+		OP_SORT_WITH(list, compare_samples, profile->clock_steps.list.items);
 	if (collector.request.detail == OP_DETAIL_ADDRESSES)
 		OP_TRY(find_code(input, &report->samples));
 	return finish_functions(&collector);

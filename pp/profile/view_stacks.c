@@ -3,6 +3,7 @@
 
 #include "pp/profile/counter.h"
 #include "pp/profile/views.h"
+#include "pp/sorting.h"
 
 struct stacker {
 	const struct op_view_input *input;
@@ -162,9 +163,7 @@ static struct op_error *build_stacks(const struct op_view_input *input, struct o
 			       input->options->threshold))
 			OP_TRY(add_row(&stacker, stacker.counts.keys.items[i],
 				       stacker.counts.counts.items[i]));
-	if (report->stacks.count)
-		qsort_r(report->stacks.items, report->stacks.count, sizeof(*report->stacks.items),
-			compare_rows, report);
+	OP_SORT_WITH(&report->stacks, compare_rows, report);
 	return NULL;
 }
 

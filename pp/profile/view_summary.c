@@ -2,6 +2,7 @@
 #include "pp/profile/counter.h"
 #include "pp/profile/selection.h"
 #include "pp/profile/views.h"
+#include "pp/sorting.h"
 
 struct line {
 	const uint64_t *owner_counts, *counts;
@@ -82,9 +83,7 @@ static struct op_error *build_summary(const struct op_view_input *input, struct 
 				     &profile->builds.items[image] };
 		OP_TRY_ALLOC(lines_push(&lines, line));
 	}
-	if (lines.count)
-		qsort_r(lines.items, lines.count, sizeof(*lines.items), compare_lines,
-			(void *)input->options);
+	OP_SORT_WITH(&lines, compare_lines, input->options);
 	for (size_t first = 0, end = 0; first < lines.count; first = end) {
 		while (end < lines.count && lines.items[end].owner == lines.items[first].owner)
 			end++;

@@ -1,5 +1,6 @@
 // The call tree, from the top down: each owner, and under each function those that it called.
 #include "pp/profile/symbol_rows.h"
+#include "pp/sorting.h"
 
 #define CUT UINT32_MAX
 
@@ -88,9 +89,7 @@ static struct op_error *order_branches(struct tree *tree)
 			OP_TRY_ALLOC(branches_push(&tree->branches, branch));
 	}
 	struct branches *branches = &tree->branches;
-	if (branches->count)
-		qsort_r(branches->items, branches->count, sizeof(*branches->items),
-			compare_branches, &tree->graph);
+	OP_SORT_WITH(branches, compare_branches, &tree->graph);
 	OP_TRY_ALLOC(op_u32s_extend(&tree->first_children, tree->totals.keys.count + 1));
 	for (size_t at = branches->count; at--;)
 		tree->first_children.items[branches->items[at].parent] = at + 1;

@@ -1,5 +1,6 @@
 // The wall time of each thread, or of what --by ranks: running, and the three kinds of waiting.
 #include "pp/profile/views.h"
+#include "pp/sorting.h"
 
 struct line {
 	uint64_t times[OP_STATES]; // In microseconds.
@@ -55,9 +56,7 @@ static struct op_error *build_wall(const struct op_view_input *input, struct op_
 		lines.items[i].name = options->long_names ? owner->path : owner->name;
 		total += time_awake(&lines.items[i]);
 	}
-	if (lines.count)
-		qsort_r(lines.items, lines.count, sizeof(struct line), compare_lines,
-			(void *)options);
+	OP_SORT_WITH(&lines, compare_lines, options);
 	OP_VECTOR_FOR_EACH(line, &lines)
 		OP_TRY_ALLOC(op_percent(time_awake(line), total) < options->threshold ||
 			     add_row(report, line));
