@@ -85,7 +85,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/ranking.c %D%/profile/ranking.h \
 	%D%/profile/recordings.c %D%/profile/recordings.h \
 	%D%/profile/report.h \
-	%D%/profile/samples.h \
+	%D%/profile/samples.c %D%/profile/samples.h \
 	%D%/profile/selection.c %D%/profile/selection.h \
 	%D%/profile/sessions.c %D%/profile/sessions.h \
 	%D%/profile/batches.c %D%/profile/batches.h \

@@ -54,9 +54,8 @@ static bool add_side(struct grower *grower, const struct op_page_side *side)
 	for (size_t i = 0; i < side->set.list.count; i++) {
 		const struct op_sample *sample = &side->set.list.items[i];
 		struct op_page_sample added = { .context = side->contexts.items[i] - 1,
-						.weight = side->input->profile->query.estimates ?
-								  sample->estimate :
-								  sample->amount.count };
+						.weight = op_amount_of(side->input->profile,
+								       sample) };
 		if (side->contexts.items[i] &&
 		    (!node_for(grower, side, sample, &added.node) ||
 		     !op_page_samples_push(&grower->page->samples, added)))

@@ -16,15 +16,10 @@ static void op_page_sides_release(struct op_page_sides *sides)
 static struct op_error *add_side(struct op_page *page, struct op_page_sides *sides,
 				 const struct op_view_input *input)
 {
+	struct op_page_side *side = &sides->items[sides->count++];
+	side->input = input;
 	// The page applies the threshold itself, so that what it hides still counts in totals.
-	struct op_view_options options = *input->options;
-	struct op_view_input whole = *input;
-	options.threshold = 0;
-	whole.options = &options;
-	OP_SCOPED(op_report) collected = { 0 };
-	OP_TRY(op_samples_view.build(&whole, &collected));
-	sides->items[sides->count++] = (struct op_page_side){ input, .set = collected.samples };
-	collected.samples = (struct op_sample_set){ 0 };
+	OP_TRY(op_collect_samples(input, input->options->samples, 0, &side->set));
 	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
 		page->has_stacks |= group->key.cut != OP_CUT_NOT_RECORDED;
 	return NULL;

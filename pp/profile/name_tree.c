@@ -5,7 +5,7 @@
 struct grower {
 	const struct op_view_input *input;
 	struct op_name_tree *tree;
-	struct op_report samples;
+	struct op_sample_set samples;
 	const struct op_u32s *pairs; // In a comparison: the number of each build.
 	struct op_u64s function_keys;
 	struct op_u64s paths; // Of the samples' nodes, whatever their owner.
@@ -14,7 +14,7 @@ struct grower {
 
 static void grower_release(struct grower *grower)
 {
-	op_report_release(&grower->samples);
+	op_sample_set_release(&grower->samples);
 	op_u64s_release(&grower->function_keys);
 	op_u64s_release(&grower->paths);
 	op_u32s_release(&grower->missing);
@@ -35,11 +35,8 @@ const struct op_name_node *op_name_node_at(const struct op_name_tree *tree, uint
 static struct op_error *collect_samples(struct grower *grower)
 {
 	// The threshold is for whole branches, and must leave their totals alone.
-	struct op_view_options options = *grower->input->options;
-	struct op_view_input input = *grower->input;
-	options.threshold = 0;
-	input.options = &options;
-	return op_samples_view.build(&input, &grower->samples);
+	return op_collect_samples(grower->input, grower->input->options->samples, 0,
+				  &grower->samples);
 }
 
 static uint64_t key_of_build(const struct grower *grower, const struct op_build *build)
@@ -64,7 +61,7 @@ static struct op_error *key_of_function(const struct grower *grower,
 
 static struct op_error *hash_paths(struct grower *grower)
 {
-	const struct op_sample_set *set = &grower->samples.samples;
+	const struct op_sample_set *set = &grower->samples;
 	OP_TRY_ALLOC(op_u64s_extend(&grower->function_keys, set->functions.count) &&
 		     op_u64s_extend(&grower->paths, set->nodes.count));
 	for (size_t i = 0; i < set->functions.count; i++)
@@ -111,7 +108,7 @@ static bool add_node(struct op_name_tree *tree, struct op_name_node node, uint32
 
 static struct op_error *add_sample(struct grower *grower, const struct op_sample *sample)
 {
-	const struct op_sample_set *set = &grower->samples.samples;
+	const struct op_sample_set *set = &grower->samples;
 	const struct op_owner *owner = &grower->input->owners->list.items[sample->owner];
 	const char *owner_name = grower->input->options->long_names ? owner->path : owner->name;
 	uint64_t owner_key =
@@ -139,14 +136,13 @@ static struct op_error *add_sample(struct grower *grower, const struct op_sample
 		OP_TRY_ALLOC(add_node(tree, added, &at));
 	}
 	tree->nodes.items[at].count += sample->amount.count;
-	tree->nodes.items[at].own_weight +=
-		grower->input->profile->query.estimates ? sample->estimate : sample->amount.count;
+	tree->nodes.items[at].own_weight += op_amount_of(grower->input->profile, sample);
 	return NULL;
 }
 
 static struct op_error *grow(struct grower *grower, struct op_strings *strings)
 {
-	struct op_sample_set *set = &grower->samples.samples;
+	struct op_sample_set *set = &grower->samples;
 	struct op_name_nodes *nodes = &grower->tree->nodes;
 	uint32_t root = OP_TREE_ROOT;
 	OP_TRY(hash_paths(grower));
@@ -171,7 +167,7 @@ static struct op_error *grow(struct grower *grower, struct op_strings *strings)
 // Pairing looks only at which builds a graph uses, so any owner may go with any function.
 static struct op_error *list_builds(const struct grower *grower, struct op_graph *graph)
 {
-	const struct op_sample_set *set = &grower->samples.samples;
+	const struct op_sample_set *set = &grower->samples;
 	uint32_t symbol;
 	*graph = op_graph_for(grower->input, 1);
 	if (!set->list.count)

@@ -1,5 +1,5 @@
-// The samples themselves, for a format that needs more than the names of their stacks: a tree of
-// frames, and what was counted at its nodes, by task, step of time, event and state.
+// The samples themselves, from which every format of whole stacks is made: a tree of frames, and
+// what was counted at its nodes, by task, step of time, event and state.
 #pragma once
 
 #include "pp/symbols/resolver.h"
@@ -18,11 +18,10 @@ enum op_sample_detail {
 
 struct op_sample_request {
 	enum op_sample_detail detail;
-	uint64_t step;	   // Its length, or OP_CHOSEN_STEP; or 0 to leave time out.
-	bool has_lines;	   // Locate functions, and frames that have addresses.
-	bool keeps_leaves; // Samples at different addresses stay apart, whatever the detail.
-	bool with_waits;   // OFF_CPU, though the spec does not name it.
-	bool is_exact;	   // Rare stacks are never thinned out, whatever memory that takes.
+	uint64_t step;	 // Its length, or OP_CHOSEN_STEP; or 0 to leave time out.
+	bool has_lines;	 // Locate functions, and frames that have addresses.
+	bool with_waits; // OFF_CPU, though the spec does not name it.
+	bool is_exact;	 // Rare stacks are never thinned out, whatever memory that takes.
 };
 
 struct op_sample_function {
@@ -50,7 +49,6 @@ struct op_sample {
 	uint32_t step;	// Among the profile's clock_steps; 0 if time is left out.
 	uint32_t event; // The profile's.
 	uint32_t state;
-	uint32_t leaf; // If leaves are kept: the resolver's innermost place.
 	struct op_amount amount;
 	uint64_t estimate; // If the profile has estimates.
 };
@@ -69,6 +67,12 @@ struct op_sample_set {
 	struct op_strings strings;
 };
 
+struct op_view_input;
+
+/** Fill the empty `set`, less the stacks that have under `threshold` percent of their event. */
+struct op_error *op_collect_samples(const struct op_view_input *input,
+				    struct op_sample_request request, double threshold,
+				    struct op_sample_set *set);
 void op_sample_set_release(struct op_sample_set *set);
 /** Have the profile keep apart what the request does. */
 void op_query_for_samples(struct op_query *query, const struct op_sample_request *request);
@@ -80,6 +84,13 @@ static inline const struct op_sample_frame *op_sample_frame_at(const struct op_s
 							       uint32_t node)
 {
 	return &set->frames.items[set->nodes.items[node].frame];
+}
+
+/** What its share goes by: the estimate, if the profile has those, and otherwise the count. */
+static inline uint64_t op_amount_of(const struct op_profile *profile,
+				    const struct op_sample *sample)
+{
+	return profile->query.estimates ? sample->estimate : sample->amount.count;
 }
 
 /** The time or the events that it stands for: the estimate, if the profile has those. */

@@ -59,19 +59,11 @@ struct op_view_ops {
 };
 
 extern const struct op_view_ops op_summary_view, op_symbols_view, op_tree_view, op_outline_view,
-	op_stacks_view, op_health_view;
-extern const struct op_view_ops op_timeline_view;
-extern const struct op_view_ops op_boot_view;
-extern const struct op_view_ops op_flame_view;
-extern const struct op_view_ops op_page_view;
-extern const struct op_view_ops op_samples_view; // Another view may call its build() first.
-
-extern const struct op_view_ops op_wall_view;
+	op_stacks_view, op_timeline_view, op_health_view, op_wall_view, op_boot_view,
+	op_samples_view, op_flame_view, op_page_view;
 
 /** `what` is the view that needs that, as in "a list of stacks". */
 struct op_error *op_require_stacks_of_one_event(const struct op_profile *profile, const char *what);
-/** What a stack calls code of the image that has no symbol. NULL when out of memory. */
-const char *op_name_in_brackets(struct op_strings *strings, const char *path);
 
 static inline bool op_sorts_by(const struct op_view_options *options, enum op_sort_key key)
 {
