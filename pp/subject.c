@@ -52,9 +52,8 @@ static struct op_error *require_stacks(const struct op_profile *profile, const c
 				     "hold only pairs of caller and callee",
 				     user),
 			"Use opreport -c, or record again with operf --callgraph.");
-	OP_VECTOR_FOR_EACH(group, &profile->groups)
-		if (group->key.cut != OP_CUT_NOT_RECORDED)
-			return NULL;
+	if (op_profile_has_stacks(profile))
+		return NULL;
 	return op_error_advise(
 		op_error_new(ENODATA,
 			     "%s needs stacks, and the samples were recorded without callers",

@@ -34,11 +34,6 @@ void op_by_source_release(struct op_by_source *result)
 	op_counter_release(&result->by_file);
 }
 
-static uint64_t line_key(uint32_t source, unsigned int number)
-{
-	return (uint64_t)source << 32 | number;
-}
-
 static struct op_error *add_spot(struct pass *pass, const struct op_hot_function *hot,
 				 const struct op_spot *spot)
 {
@@ -55,7 +50,7 @@ static struct op_error *add_spot(struct pass *pass, const struct op_hot_function
 	struct op_source *source;
 	OP_TRY(op_sources_find(pass->sources, line.file, &source));
 	OP_TRY_ALLOC(op_counter_add_all(&pass->result->by_file, source->id, spot->counts, NULL) &&
-		     op_counter_add_all(&pass->result->by_line, line_key(source->id, line.line),
+		     op_counter_add_all(&pass->result->by_line, op_pack(source->id, line.line),
 					spot->counts, NULL) &&
 		     op_u64s_extend(&pass->build_times, source->id + 1));
 	uint64_t *oldest = &pass->build_times.items[source->id],
@@ -78,7 +73,7 @@ static struct op_error *add_function(struct pass *pass, const struct op_hot_func
 	OP_TRY_ALLOC(op_marked_lines_push(
 		&pass->result->marks,
 		(struct op_marked_line){ source->id, start.line, hot->counts, .starts = hot }));
-	OP_TRY_ALLOC(op_counter_add_all(&pass->result->by_start, line_key(source->id, start.line),
+	OP_TRY_ALLOC(op_counter_add_all(&pass->result->by_start, op_pack(source->id, start.line),
 					hot->counts, NULL));
 	return NULL;
 }
@@ -113,7 +108,7 @@ static struct op_error *gather_files(struct pass *pass)
 	OP_TRY_ALLOC(op_annotated_files_extend(&result->files, result->by_file.keys.count));
 	OP_VECTOR_FOR_EACH(mark, &result->marks) {
 		mark->joint_counts =
-			op_counter_find(&result->by_start, line_key(mark->source, mark->number));
+			op_counter_find(&result->by_start, op_pack(mark->source, mark->number));
 		const uint32_t *number = op_id_map_find(&result->by_file.indexes, mark->source);
 		struct op_annotated_file *file = number ? &result->files.items[*number - 1] : NULL;
 		if (!file || file->mark_count++)

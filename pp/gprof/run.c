@@ -13,14 +13,6 @@ void op_gprof_options_release(struct op_gprof_options *options)
 	free(options->output);
 }
 
-static bool has_stacks(const struct op_profile *profile)
-{
-	OP_VECTOR_FOR_EACH(group, &profile->groups)
-		if (group->key.cut != OP_CUT_NOT_RECORDED)
-			return true;
-	return false;
-}
-
 // `opgprof -o prog prog` is one slip away from `opgprof -o prog.gmon prog`.
 static struct op_error *check_output(const char *path)
 {
@@ -49,7 +41,7 @@ static struct op_error *make_gmon(const struct op_gprof_options *options,
 	OP_TRY(op_gprof_choose(&subject.profile, subject.resolver, notices, &target));
 	// What the kernel hides from a timer is nothing to the profile of a program.
 	subject.profile.circumstances.lacks_nmi &= target.symbols->is_kernel;
-	op_give_caveats(&subject.profile, has_stacks(&subject.profile), notices);
+	op_give_caveats(&subject.profile, op_profile_has_stacks(&subject.profile), notices);
 
 	OP_SCOPED(op_gprof_counts) counts = { 0 };
 	OP_SCOPED(op_gmon) gmon = { 0 };

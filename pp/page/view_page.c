@@ -20,8 +20,7 @@ static struct op_error *add_side(struct op_page *page, struct op_page_sides *sid
 	side->input = input;
 	// The page applies the threshold itself, so that what it hides still counts in totals.
 	OP_TRY(op_collect_samples(input, input->options->samples, 0, &side->set));
-	OP_VECTOR_FOR_EACH(group, &input->profile->groups)
-		page->has_stacks |= group->key.cut != OP_CUT_NOT_RECORDED;
+	page->has_stacks |= op_profile_has_stacks(input->profile);
 	return NULL;
 }
 

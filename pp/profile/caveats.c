@@ -60,13 +60,12 @@ const char *op_caveat_of_masked_code(const struct op_profile *profile)
 void op_explain_lack_of_arcs(const struct op_profile *profile, const struct op_notices *notices)
 {
 	const char *why = "callers were not recorded.";
-	OP_VECTOR_FOR_EACH(group, &profile->groups)
-		if (group->key.cut != OP_CUT_NOT_RECORDED)
-			why = profile->query.exclude_dependent ?
-				      "no call has both its ends in the application's own image. "
-				      "Leave out -x." :
-				      "every stack ends at its first frame. opreport --health says "
-				      "why.";
+	if (op_profile_has_stacks(profile))
+		why = profile->query.exclude_dependent ?
+			      "no call has both its ends in the application's own image. "
+			      "Leave out -x." :
+			      "every stack ends at its first frame. opreport --health says "
+			      "why.";
 	if (profile->arcs.count)
 		why = "the binaries of all callers are missing. Give --image-path a directory with "
 		      "them.";

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define NORMAL_95 1.96
 #define ROUND_PERIOD (50 * OP_MICROSECOND)
 #define ROUND_SLACK UINT64_C(100)
 // A throttled event rests until the next tick, and no kernel's is longer.
@@ -282,6 +281,6 @@ struct op_estimate op_estimate_of(const struct op_profile_event *event, uint64_t
 		return (struct op_estimate){ value,
 					     fmin(value, event->measure.weighted / OP_SECOND) };
 	double worth = count ? value / (double)count : op_worth_of_sample(event);
-	return (struct op_estimate){ value,
-				     NORMAL_95 * worth * sqrt(op_variance_of_count(event, count)) };
+	return (struct op_estimate){ value, OP_NORMAL_95 * worth *
+						    sqrt(op_variance_of_count(event, count)) };
 }

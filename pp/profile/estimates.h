@@ -3,6 +3,8 @@
 
 #include "pp/profile/profile.h"
 
+#define OP_NORMAL_95 1.96 // Standard deviations.
+
 /** Whether it is timed from switch to switch, and so has no sampling error. */
 static inline bool op_event_is_timed(const struct op_event *event)
 {

@@ -31,12 +31,6 @@ struct op_build_id_text op_version_of(const struct op_image_info *info)
 	return text;
 }
 
-// Each BPF function is an image, and all are shown as one.
-static const char *shown_path(const struct op_image_info *info)
-{
-	return info->kind == OP_IMAGE_BPF ? OP_BPF_IMAGE : info->path;
-}
-
 static bool assign_build(struct op_profile *profile, uint32_t index)
 {
 	struct op_profile_image *image = &profile->images.items[index];
@@ -47,7 +41,7 @@ static bool assign_build(struct op_profile *profile, uint32_t index)
 			    op_format("%d %" PRIu32 " %" PRIx64 " %" PRIx64 " %s %s", info->kind,
 				      info->pid, info->start, info->size,
 				      info->kind == OP_IMAGE_VDSO ? "" : op_version_of(info).hex,
-				      shown_path(info));
+				      op_shown_path(info));
 	if (!intern(profile, &profile->build_ids, key, profile->builds.count, &image->build))
 		return false;
 	image->matched_tags = op_match_image(profile->query.spec, info);
@@ -117,7 +111,7 @@ static bool name_build(struct op_profile *profile, struct op_build *build, bool 
 		path = op_format("%s (tgid:%" PRIu32 " range:0x%" PRIx64 "-0x%" PRIx64 ")",
 				 info->path, info->pid, info->start, info->start + info->size - 1);
 	else
-		path = op_format("%s%s%.*s", shown_path(info), needs_id ? "@" : "",
+		path = op_format("%s%s%.*s", op_shown_path(info), needs_id ? "@" : "",
 				 needs_id ? SHORT_ID_DIGITS : 0, op_version_of(info).hex);
 	build->path = path ? op_strings_keep(&profile->strings, path) : NULL;
 	build->name = build->path && *build->path == '/' ? op_base_name(build->path) : build->path;

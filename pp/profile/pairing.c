@@ -1,5 +1,7 @@
 #include "pp/profile/pairing.h"
 
+#include "pp/profile/images.h"
+
 #define DIGITS "0123456789"
 #define UNPAIRED UINT32_MAX
 
@@ -64,8 +66,7 @@ static struct op_error *key_of(const struct op_view_input *input, uint32_t build
 {
 	const struct op_profile *profile = input->profile;
 	uint32_t image = profile->builds.items[build].image;
-	const struct op_image_info *info = &profile->images.items[image].info;
-	const char *path = info->kind == OP_IMAGE_BPF ? OP_BPF_IMAGE : info->path;
+	const char *path = op_shown_path(&profile->images.items[image].info);
 	OP_AUTO_FREE char *soname = NULL;
 	if (likeness == SAME_SONAME || likeness == SAME_BUT_FOR_VERSION)
 		OP_TRY(find_soname(input, image, &soname));

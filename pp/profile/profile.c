@@ -188,6 +188,14 @@ static struct op_error *read_segments(struct op_grouper *grouper,
 	return NULL;
 }
 
+bool op_profile_has_stacks(const struct op_profile *profile)
+{
+	OP_VECTOR_FOR_EACH(group, &profile->groups)
+		if (group->key.cut != OP_CUT_NOT_RECORDED)
+			return true;
+	return false;
+}
+
 void op_groups_compact(struct op_groups *groups)
 {
 	size_t kept = 0;

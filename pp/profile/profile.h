@@ -282,6 +282,8 @@ static inline bool op_group_is_interrupt(const struct op_profile *profile,
 	return op_image_is_interrupt(&profile->images.items[group->key.application].info);
 }
 
+/** Whether some of its samples were recorded with their callers. */
+bool op_profile_has_stacks(const struct op_profile *profile);
 /** Drop the groups whose count has been set to 0. */
 void op_groups_compact(struct op_groups *groups);
 

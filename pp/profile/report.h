@@ -229,6 +229,15 @@ static inline struct op_share op_share_of(uint64_t part, uint64_t whole)
 	return (struct op_share){ .count = part, .percent = op_percent(part, whole) };
 }
 
+/** Takes `what`, which is NULL when out of memory. */
+static inline OP_MUST_CHECK bool op_report_add_finding(struct op_report *report,
+						       struct op_finding finding, char *what)
+{
+	finding.what = what ? op_strings_keep(&report->strings, what) : NULL;
+	free(what);
+	return finding.what && op_findings_push(&report->findings, finding);
+}
+
 static inline void op_report_release(struct op_report *report)
 {
 	op_setting_texts_release(&report->settings);

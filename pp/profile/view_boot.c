@@ -26,9 +26,7 @@ static void account_release(struct account *account)
 
 static void add_finding(struct account *account, struct op_finding finding, char *what)
 {
-	finding.what = what ? op_strings_keep(&account->report->strings, what) : NULL;
-	account->failed |= !finding.what || !op_findings_push(&account->report->findings, finding);
-	free(what);
+	account->failed |= !op_report_add_finding(account->report, finding, what);
 }
 
 static OP_PRINTF(4, 5) void add_time(struct account *account, unsigned int depth, uint64_t time,

@@ -11,7 +11,6 @@
 // use up all boxes.
 #define HALVING_DEPTH 50
 #define GAP_BETWEEN_SIDES 0.01
-#define NORMAL_95 1.96
 
 struct piece {
 	struct op_name_node node;
@@ -157,7 +156,7 @@ static struct op_change change_at(const struct layout *layout, uint64_t path)
 				    (layout->report->baseline ? 1 : 1 - part);
 	}
 	return (struct op_change){ values[OP_BEFORE], values[OP_AFTER],
-				   .margin = NORMAL_95 * sqrt(variance) };
+				   .margin = OP_NORMAL_95 * sqrt(variance) };
 }
 
 static struct op_error *lay_out_side(struct layout *layout, enum op_side side, double start,

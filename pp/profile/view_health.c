@@ -36,9 +36,7 @@ static void health_release(struct health *health)
 // Takes `what`.
 static void add_finding(struct health *health, struct op_finding finding, char *what)
 {
-	finding.what = what ? op_strings_keep(&health->report->strings, what) : NULL;
-	health->failed |= !finding.what || !op_findings_push(&health->report->findings, finding);
-	free(what);
+	health->failed |= !op_report_add_finding(health->report, finding, what);
 }
 
 static OP_PRINTF(3, 4) void add_fact(struct health *health, const char *remedy, const char *format,

@@ -88,13 +88,11 @@ static struct op_error *add_peak(struct op_report *report, const struct op_steps
 	double percent = of_io ? peak.io_wait : peak.busy;
 	if (percent < 1 || steps->length % OP_SECOND || steps->list.count < 3)
 		return NULL;
-	OP_AUTO_FREE char *text = op_format(
+	char *text = op_format(
 		"%s: %.1f%%, in the %s since:'%s' until:'%s'", of_io ? "Most I/O wait" : "Busiest",
 		percent, op_duration_text(steps->length).text, op_date_of(peak.start.wall).text,
 		op_date_of(peak.start.wall + steps->length).text);
-	struct op_finding finding = { .what = text ? op_strings_keep(&report->strings, text) :
-						     NULL };
-	OP_TRY_ALLOC(finding.what && op_findings_push(&report->findings, finding));
+	OP_TRY_ALLOC(op_report_add_finding(report, (struct op_finding){ 0 }, text));
 	return NULL;
 }
 

@@ -100,7 +100,7 @@ static struct op_error *add_row(const struct tree *tree, struct op_symbol_rows *
 				const struct branch *branch, uint32_t depth)
 {
 	const struct op_view_input *input = tree->graph.input;
-	struct op_row row = { .role = OP_ROW_OWNER, .symbol = "[cut]" };
+	struct op_row row = { .role = OP_ROW_OWNER, .symbol = OP_CUT_FRAME };
 	if (!branch->parent) {
 		const struct op_owner *owner = &input->owners->list.items[branch->ranked.symbol];
 		row.symbol = input->options->long_names ? owner->path : owner->name;
