@@ -1,6 +1,7 @@
 #include "pp/options.h"
 
 #include "libop/settings.h"
+#include "pp/profile/function_names.h"
 #include "pp/profile/profile.h"
 
 void op_shared_options_release(struct op_shared_options *options)

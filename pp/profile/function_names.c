@@ -20,13 +20,33 @@ static bool has_parameters(const struct op_function *function)
 	       strchr(function->symbol, '(');
 }
 
+// Of a leading "operator" and its sign, whose brackets do not pair up; or 0.
+static size_t operator_length(const char *text)
+{
+	size_t word = strlen("operator");
+	return op_starts_with(text, "operator") ? word + strspn(text + word, "<>=-") : 0;
+}
+
+bool op_split_function_names(struct op_strings *names, const char *list)
+{
+	OP_SCOPED(op_buffer) escaped = { 0 };
+	for (int depth = 0; *list;) {
+		size_t length = op_starts_with(list, "\\,") ? 2 : OP_MAX(operator_length(list), 1);
+		depth += strchr("(<[{", *list) ? 1 : depth && strchr(")>]}", *list) ? -1 : 0;
+		op_buffer_add(&escaped, "\\", *list == ',' && depth);
+		op_buffer_add(&escaped, list, length);
+		list += length;
+	}
+	return !escaped.failed && op_strings_split(names, op_buffer_text(&escaped));
+}
+
 static void drop_template_arguments(char *name)
 {
 	char *out = name, last = 0;
 	size_t depth = 0;
 	for (const char *in = name; *in; last = *in++) {
 		bool is_in_word = isalnum((uint8_t)last) || last == '_';
-		size_t sign = is_in_word ? 0 : op_operator_length(in);
+		size_t sign = is_in_word ? 0 : operator_length(in);
 		if (sign) {
 			memmove(out, in, depth ? 0 : sign);
 			out += depth ? 0 : sign;

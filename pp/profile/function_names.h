@@ -3,6 +3,8 @@
 
 #include "pp/symbols/resolver.h"
 
+/** As op_strings_split(), but a comma within brackets is part of a function's name. */
+OP_MUST_CHECK bool op_split_function_names(struct op_strings *names, const char *list);
 /** Add them all: as printed, mangled, in each style, and less parameters or template arguments. */
 OP_MUST_CHECK bool op_spell_function(const struct op_function *function,
 				     struct op_strings *spellings);

@@ -7,6 +7,7 @@
 #include "libop/elf_file.h"
 #include "libop/settings.h"
 #include "libutil/file.h"
+#include "pp/profile/function_names.h"
 
 #define MOST_WORDS_IN_A_TIME 6
 
@@ -87,26 +88,6 @@ static struct op_error *add_term(struct op_spec *spec, enum op_tag tag, const ch
 	}
 	OP_TRY_ALLOC(op_terms_push(&spec->terms[tag], term));
 	return NULL;
-}
-
-size_t op_operator_length(const char *text)
-{
-	size_t word = strlen("operator");
-	return op_starts_with(text, "operator") ? word + strspn(text + word, "<>=-") : 0;
-}
-
-bool op_split_function_names(struct op_strings *names, const char *list)
-{
-	OP_SCOPED(op_buffer) escaped = { 0 };
-	for (int depth = 0; *list;) {
-		size_t length =
-			op_starts_with(list, "\\,") ? 2 : OP_MAX(op_operator_length(list), 1);
-		depth += strchr("(<[{", *list) ? 1 : depth && strchr(")>]}", *list) ? -1 : 0;
-		op_buffer_add(&escaped, "\\", *list == ',' && depth);
-		op_buffer_add(&escaped, list, length);
-		list += length;
-	}
-	return !escaped.failed && op_strings_split(names, op_buffer_text(&escaped));
 }
 
 static bool holds(const char *dir, const char *name)

@@ -63,7 +63,3 @@ bool op_spec_is_differential(const struct op_strings *words);
 /** Give each side its own words and the common ones. */
 struct op_error *op_spec_split(const struct op_strings *words, struct op_strings *first,
 			       struct op_strings *second);
-/** As op_strings_split(), but a comma within brackets is part of a function's name. */
-OP_MUST_CHECK bool op_split_function_names(struct op_strings *names, const char *list);
-/** Of a leading "operator" and its sign, whose brackets do not pair up; or 0. */
-size_t op_operator_length(const char *text);
