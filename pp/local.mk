@@ -112,6 +112,7 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/profile/waits.c %D%/profile/waits.h \
 	%D%/profile/views.h \
 	%D%/symbols/binary.c %D%/symbols/binary.h \
+	%D%/symbols/binary_symbols.c %D%/symbols/binary_symbols.h \
 	%D%/symbols/clone_suffix.c %D%/symbols/clone_suffix.h \
 	%D%/symbols/companions.c %D%/symbols/companions.h \
 	%D%/symbols/compressed.c %D%/symbols/compressed.h \

@@ -4,6 +4,7 @@
 
 #include "libutil/progress.h"
 #include "pp/sorting.h"
+#include "pp/symbols/binary_symbols.h"
 #include "pp/symbols/unwind_ranges.h"
 
 #define LONGEST_INSTRUCTION 15

@@ -7,6 +7,7 @@
 
 #include "pp/profile/one_build.h"
 #include "pp/profile/report.h"
+#include "pp/symbols/binary_symbols.h"
 
 #define MOST_LISTED 5
 #define NOTABLE_OUTER_PERCENT 10

@@ -1,10 +1,11 @@
-// An ELF file that may name an image: libelf for its headers, and BFD for symbols.
+// An ELF file that may name an image, and what its headers say.
 #pragma once
 
 #include "libop/elf_file.h"
 #include "pp/symbols/symbol_table.h"
 
 #define OP_DEBUG_ROOT "/usr/lib/debug"
+#define OP_MOST_TABLE_BYTES (1024 * OP_MIB)
 
 struct bfd;
 struct bfd_symbol;
@@ -20,7 +21,7 @@ struct op_binary {
 	bool was_blamed;       // A warning has said that it is damaged, and one is enough.
 	uint64_t symbol_bytes; // The size of its full symbol table.
 
-	// Opened when first needed.
+	// Opened when first needed, by op_binary_read().
 	struct bfd *bfd;
 	struct bfd_symbol **symbols, **dynamic_symbols, *stubs;
 	long symbol_count; // -1 if that table is damaged.
@@ -59,11 +60,3 @@ struct op_shared_debug_link op_binary_shared_debug_link(const struct op_binary *
 char *op_debug_path_of(const char *root, const struct op_build_id *build_id);
 /** A new string, which is empty if it has no soname. NULL when out of memory. */
 char *op_binary_soname(const struct op_binary *binary);
-
-/** Make `bfd` and `symbols` ready. */
-struct op_error *op_binary_read(struct op_binary *binary);
-/** Add its code symbols and PLT stubs, whose names last as long as it does: on an error, some. */
-struct op_error *op_binary_add_symbols(struct op_binary *binary, bool ignores_sizes,
-				       struct op_symbols *symbols);
-/** The address of a symbol that op_binary_add_symbols() has read. */
-bool op_binary_find_symbol(const struct op_binary *binary, const char *name, uint64_t *ret);

@@ -2,6 +2,7 @@
 #include "pp/symbols/disassembler.h"
 
 #include "libutil/testing.h"
+#include "pp/symbols/binary_symbols.h"
 
 #define SAMPLE_SECTION ".text.sample"
 

@@ -6,6 +6,7 @@
 #include "libop/kernel_names.h"
 #include "libutil/file.h"
 #include "libutil/progress.h"
+#include "pp/symbols/binary_symbols.h"
 #include "pp/symbols/descriptors.h"
 #include "pp/symbols/fit.h"
 #include "pp/symbols/search_original.h"
