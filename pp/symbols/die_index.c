@@ -12,7 +12,7 @@ void op_die_index_release(struct op_die_index *index)
 bool op_die_index_add(struct op_die_index *index, Dwarf_Die *die, uint32_t outer)
 {
 	size_t before = index->ranges.count;
-	for (struct op_range_walk walk = { 0 }; op_next_range(index->split, die, &walk);)
+	for (struct op_range_walk walk = { 0 }; op_next_code_range(index->split, die, &walk);)
 		if (walk.start >= LEAST_ADDRESS && walk.start < walk.end &&
 		    !op_die_ranges_push(&index->ranges,
 					(struct op_die_range){ walk.start, walk.end,

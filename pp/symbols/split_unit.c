@@ -183,7 +183,8 @@ static bool next_in_list(const struct op_split_unit *unit, struct op_range_walk 
 	return !in->overrun;
 }
 
-bool op_next_range(const struct op_split_unit *unit, Dwarf_Die *die, struct op_range_walk *walk)
+bool op_next_code_range(const struct op_split_unit *unit, Dwarf_Die *die,
+			struct op_range_walk *walk)
 {
 	Dwarf_Attribute ranges;
 	// libdw takes a list's base from the skeleton only if it has paired the two units itself.

@@ -37,4 +37,5 @@ struct op_range_walk {
 };
 
 /** Step to the next range of an entry's code. `unit` is NULL unless the entry is in a split one. */
-bool op_next_range(const struct op_split_unit *unit, Dwarf_Die *die, struct op_range_walk *walk);
+bool op_next_code_range(const struct op_split_unit *unit, Dwarf_Die *die,
+			struct op_range_walk *walk);
