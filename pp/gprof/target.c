@@ -29,9 +29,7 @@ bool op_gprof_covers(const struct op_gprof_target *target, const struct op_group
 {
 	const struct op_profile *profile = target->profile;
 	return is_same_build(target->image, &profile->images.items[image]) &&
-	       op_profile_shows(profile,
-				op_shown_application(profile, group->key.application, image),
-				image);
+	       op_profile_shows(profile, group->key.application, image);
 }
 
 static bool is_dependent(const struct op_profile *profile, const struct op_group *group)

@@ -112,8 +112,9 @@ static struct step step_at(const struct sample *sample, uint32_t place)
 {
 	const struct op_profile *profile = sample->graph->input->profile;
 	uint32_t image = op_place_at(sample->graph->input->resolver, place)->frame.image;
-	uint32_t application = op_shown_application(profile, sample->group->key.application, image);
-	return (struct step){ place, op_profile_shows(profile, application, image), NONE };
+	return (struct step){ place,
+			      op_profile_shows(profile, sample->group->key.application, image),
+			      NONE };
 }
 
 static bool have_one_owner(const struct op_group_key *a, const struct op_group_key *b)

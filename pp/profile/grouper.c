@@ -223,11 +223,7 @@ static struct op_error *select_by_images(struct pass *pass, uint32_t application
 	do {
 		struct op_frame frame;
 		OP_TRY(translate_frame(pass, node, &frame));
-		uint32_t shown_under =
-			rule == OP_MATCH_PROCESS ?
-				application :
-				op_shown_application(pass->profile, application, frame.image);
-		*ret = op_profile_shows(pass->profile, shown_under, frame.image);
+		*ret = op_profile_shows(pass->profile, application, frame.image);
 		node = op_node_at(&pass->segment->nodes, node).parent;
 	} while (!*ret && rule == OP_MATCH_ANY_FRAME && !op_is_root(node));
 	return NULL;

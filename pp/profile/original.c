@@ -243,12 +243,6 @@ static struct op_error *add_image(const struct pass *pass, const struct op_origi
 	return op_profile_add_image(pass->grouper->profile, image, &ret->image);
 }
 
-static bool is_shown(const struct op_profile *profile, struct end application, struct end end)
-{
-	return op_profile_shows(
-		profile, op_shown_application(profile, application.image, end.image), end.image);
-}
-
 static struct op_error *add_counts(const struct pass *pass, struct op_group_key key,
 				   struct end image, const struct end *callee)
 {
@@ -279,11 +273,11 @@ static struct op_error *group_file(const struct pass *pass, bool *ret)
 	struct end application, image, callee;
 	OP_TRY(add_image(pass, &name->application, false, &application));
 	OP_TRY(add_image(pass, &name->image, false, &image));
-	*ret = is_shown(profile, application, image);
+	*ret = op_profile_shows(profile, application.image, image.image);
 	if (name->callee.name) {
 		OP_TRY(add_image(pass, &name->callee, pass->original->file.header.callee_is_kernel,
 				 &callee));
-		bool shows_callee = is_shown(profile, application, callee);
+		bool shows_callee = op_profile_shows(profile, application.image, callee.image);
 		*ret = profile->query.exclude_dependent ? *ret && shows_callee :
 							  *ret || shows_callee;
 	}

@@ -117,6 +117,10 @@ static bool passes(const struct op_spec *spec, enum op_tag tag, unsigned int mat
 bool op_profile_shows(const struct op_profile *profile, uint32_t application, uint32_t image)
 {
 	const struct op_spec *spec = profile->query.spec;
+	if (profile->query.image_rule == OP_MATCH_APPLICATION)
+		image = application;
+	else if (profile->query.image_rule != OP_MATCH_PROCESS)
+		application = op_shown_application(profile, application, image);
 	const struct op_profile_image
 		*outer = &profile->images.items[application],
 		*inner = &profile->images.items[op_shown_image(profile, application, image)];
@@ -131,6 +135,5 @@ bool op_profile_shows(const struct op_profile *profile, uint32_t application, ui
 
 bool op_profile_shows_frame(const struct op_profile *profile, uint32_t application, uint32_t node)
 {
-	uint32_t image = op_profile_frame(profile, node).image;
-	return op_profile_shows(profile, op_shown_application(profile, application, image), image);
+	return op_profile_shows(profile, application, op_profile_frame(profile, node).image);
 }

@@ -20,7 +20,7 @@ static inline uint32_t op_shown_image(const struct op_profile *profile, uint32_t
 /** The image under which the default view shows code of `image` that ran in `application`. */
 uint32_t op_shown_application(const struct op_profile *profile, uint32_t application,
 			      uint32_t image);
-/** Whether the query selects code of `image` that is shown under `application`. */
+/** Whether the query, by its image rule, selects code of `image` that ran in `application`. */
 bool op_profile_shows(const struct op_profile *profile, uint32_t application, uint32_t image);
 /** The same, of the frame at `node` in a stack of that application. */
 bool op_profile_shows_frame(const struct op_profile *profile, uint32_t application, uint32_t node);
