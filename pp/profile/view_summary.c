@@ -37,7 +37,7 @@ static struct op_error *add_owner(const struct op_view_input *input, const struc
 				  struct op_report *report)
 {
 	const struct op_view_options *options = input->options;
-	if (op_percent(lines->owner_counts[0], totals->items[0]) < options->threshold)
+	if (!op_reaches(lines->owner_counts, totals, options->threshold))
 		return NULL;
 	struct op_row row = { .role = OP_ROW_OWNER,
 			      .image = options->long_names ? lines->owner->path :
