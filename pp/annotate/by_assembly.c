@@ -47,7 +47,7 @@ static struct op_error *open_file(struct op_code_file *file, struct op_annotatio
 		return open_jit_function(file, hot, style);
 	struct op_binary *binary = hot->symbols->files.code;
 	const char *store = annotation->profile->images.items[hot->spots->image].store;
-	bool is_copy = store && op_starts_with(binary->path, store);
+	bool is_copy = *store && op_starts_with(binary->path, store);
 	file->path = is_copy ? hot->function->build->path : binary->path;
 	file->symbols = hot->symbols;
 	file->is_64_bit = binary->elf.header.e_ident[EI_CLASS] == ELFCLASS64;
