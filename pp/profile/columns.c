@@ -70,6 +70,8 @@ static struct op_error *settle_events(struct op_profile *profile)
 		}
 		events->items[at].event.unit_mask |= each.event.unit_mask;
 		strcpy(events->items[at].event.mask_description, OP_MANY_MASKS);
+		events->items[at].recorded.count += each.recorded.count;
+		events->items[at].recorded.weight += each.recorded.weight;
 		op_event_time_add(&events->items[at].time, &each.time);
 		add_measure(&events->items[at].measure, &each.measure);
 	}

@@ -4,6 +4,7 @@
 
 #include "libdb/segment_writer.h"
 #include "libutil/testing.h"
+#include "pp/profile/columns.h"
 #include "pp/profile/thinning.h"
 
 // Each bit of an entry's number sets one key, so each key alone halves the entries.
@@ -143,11 +144,31 @@ static void thinning_keeps_self_counts_and_the_shares_of_callers(void **state OP
 	assert_in_range(by_caller[1], rare * 70 / 100, rare * 80 / 100);
 }
 
+static void merged_unit_masks_have_the_samples_of_both(void **state OP_UNUSED)
+{
+	OP_SCOPED(op_profile) profile = { .query.merge = OP_MERGE_UNIT_MASK };
+	require(op_profile_images_extend(&profile.images, 1));
+	for (uint32_t i = 0; i < 2; i++) {
+		struct op_amount amount = { 1 + i, (uint64_t)(1 + i) * WEIGHT };
+		struct op_profile_event each = {
+			{ .name = "A", .count = WEIGHT, .unit_mask = 1U << i }, .recorded = amount
+		};
+		require(op_profile_events_push(&profile.events, each) &&
+			op_groups_push(&profile.groups,
+				       (struct op_group){ .key.event = i, .amount = amount }));
+	}
+	assert_ok(op_profile_make_columns(&profile, NULL));
+	assert_int_equal(profile.events.count, 1);
+	assert_int_equal(profile.events.items[0].recorded.count, 3);
+	assert_int_equal(profile.events.items[0].recorded.weight, 3 * WEIGHT);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(entries_are_grouped_by_just_the_keys_asked_for),
 		cmocka_unit_test(thinning_keeps_self_counts_and_the_shares_of_callers),
+		cmocka_unit_test(merged_unit_masks_have_the_samples_of_both),
 		cmocka_unit_test(a_task_is_one_across_segments),
 		cmocka_unit_test(a_replaced_or_repeated_segment_does_not_count),
 	};
