@@ -14,6 +14,7 @@ static struct op_error *add_labels(const struct op_owners *owners, struct op_rep
 		OP_TRY_ALLOC(op_labels_push(
 			labels, (struct op_label){ function->name, function->is_kernel }));
 	OP_SCOPED(op_name_map) by_name = { 0 }; // Plus one.
+	OP_TRY_ALLOC(op_u32s_reserve(by_owner, owners->list.count));
 	OP_VECTOR_FOR_EACH(owner, &owners->list) {
 		uint32_t *known = op_name_map_insert(&by_name, owner->name);
 		OP_TRY_ALLOC(known &&
