@@ -1,7 +1,5 @@
 #include "libdb/roll_up.h"
 
-#include <sys/random.h>
-
 #include "libdb/jit_log.h"
 #include "libdb/segment_copy.h"
 #include "libop/quantity.h"
@@ -195,8 +193,7 @@ static struct op_error *begin(struct merger *merger, size_t count)
 	OP_TRY(list_replaced(job, count, &replaces));
 	OP_TRY(op_indexed_segment_header(job->sources.items[0], &header));
 	op_segment_ids_release(&header.replaces);
-	if (getrandom(header.id.bytes, sizeof(header.id.bytes), GRND_INSECURE) < 0)
-		return op_error_errno("cannot draw an id for a segment");
+	OP_TRY(op_segment_id_draw(&header.id));
 	header.replaces = replaces;
 	merger->id = header.id;
 	merger->grid = job->sources.items[0]->grid;

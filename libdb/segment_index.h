@@ -15,8 +15,7 @@ struct op_indexed_segment {
 	bool is_superseded; // That, or an earlier one has its id.
 	bool is_trimmed; // --keep has dropped others of its first moments, so its span leaves those
 			 // out.
-	bool may_roll_up; // Of a running system. A boot's report needs its fine steps. A boot is
-			  // not.
+	bool may_roll_up; // It is of a running system. A boot's report needs the fine steps.
 	bool is_live, is_complete;
 	struct op_buffer
 		header; // Encoded: there may be many thousands. It may be empty outside the range.

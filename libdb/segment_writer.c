@@ -1,5 +1,7 @@
 #include "libdb/segment_writer.h"
 
+#include <sys/random.h>
+
 #include "libdb/chunk.h"
 #include "libdb/codec.h"
 #include "libutil/file.h"
@@ -45,6 +47,14 @@ struct op_segment_writer {
 	// Chunks to write again at the next flush, so that one damaged spot cannot take both.
 	struct op_buffer spares;
 };
+
+struct op_error *op_segment_id_draw(struct op_segment_id *ret)
+{
+	// GRND_INSECURE never waits for entropy. An id has only to be unique.
+	if (getrandom(ret->bytes, sizeof(ret->bytes), GRND_INSECURE) < 0)
+		return op_error_errno("cannot draw an id for a segment");
+	return NULL;
+}
 
 struct op_error *op_segment_writer_new(const struct op_segment_header *header,
 				       struct op_segment_writer **ret)

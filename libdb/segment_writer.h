@@ -8,6 +8,9 @@
 
 struct op_segment_writer;
 
+/** Draw the id of a new segment. */
+struct op_error *op_segment_id_draw(struct op_segment_id *ret);
+
 /** `header` is copied. Nothing is written before the first flush. */
 struct op_error *op_segment_writer_new(const struct op_segment_header *header,
 				       struct op_segment_writer **ret);

@@ -120,12 +120,12 @@ static struct op_error *give_up_largest(struct trim *trim)
 	room->for_copies -= OP_MIN(room->for_copies, trim->image_bytes);
 	if (!count)
 		return NULL;
-	OP_AUTO_FREE char *note = op_format(
+	OP_TRY_ALLOC(op_strings_printf(
+		&trim->upkeep->notes,
 		"warning: the largest copies of running programs do not fit within --keep, and are "
-		"dropped: "
-		"%zu, of %" PRIu64 " KB. Reports will need the files themselves, unchanged.",
-		count, (needed - trim->image_bytes) / OP_KIB);
-	OP_TRY_ALLOC(note && op_strings_add(&trim->upkeep->notes, note));
+		"dropped: %zu, of %" PRIu64
+		" KB. Reports will need the files themselves, unchanged.",
+		count, (needed - trim->image_bytes) / OP_KIB));
 	return NULL;
 }
 
@@ -166,14 +166,14 @@ static struct op_error *tell_that_none_fits(struct trim *trim, uint64_t samples,
 	if (upkeep->size_found_too_small == upkeep->keep.size)
 		return NULL;
 	upkeep->size_found_too_small = upkeep->keep.size;
-	OP_AUTO_FREE char *note = op_format(
+	OP_TRY_ALLOC(op_strings_printf(
+		&upkeep->notes,
 		"warning: all finished segments are dropped, as even the newest does not fit "
 		"within --keep=%s: it takes %" PRIu64 " KB for samples, and %" PRIu64
 		" KB for the binaries and symbols that name them. Give --keep at least %" PRIu64
 		"M.",
 		op_keep_text(upkeep->keep).text, samples / OP_KIB, images / OP_KIB,
-		2 * (samples + images) / OP_MIB + 1);
-	OP_TRY_ALLOC(note && op_strings_add(&upkeep->notes, note));
+		2 * (samples + images) / OP_MIB + 1));
 	return NULL;
 }
 

@@ -8,7 +8,6 @@
 
 #define SIZE_LIMIT OP_MIB
 #define EVENT_KEY "CHOSEN_EVENTS"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const struct {
 	const char *key;
@@ -188,7 +187,7 @@ static struct op_error *add_events(const struct parser *parser)
 
 struct op_error *op_daemonrc_parse(const char *name, const char *text, struct op_settings *settings)
 {
-	OP_AUTO_FREE char *copy = strdup(text + (op_starts_with(text, BYTE_ORDER_MARK) ? 3 : 0));
+	OP_AUTO_FREE char *copy = strdup(text + op_byte_order_mark_size(text));
 	OP_TRY_ALLOC(copy);
 	struct parser parser = { .settings = settings };
 	OP_AUTO(op_error) *first = NULL;
@@ -212,9 +211,9 @@ static void format_images(const struct op_strings *images, struct op_buffer *out
 {
 	OP_SCOPED(op_buffer) list = { 0 };
 	OP_VECTOR_FOR_EACH(image, &images->list) {
-		op_buffer_add(&list, ",", list.size > 0);
-		for (const char *at = *image; *at; at++)
-			op_buffer_printf(&list, "%s%c", *at == ',' ? "\\" : "", *at);
+		OP_AUTO_FREE char *item = op_escape_commas(*image);
+		list.failed |= !item;
+		op_buffer_printf(&list, "%s%s", list.size ? "," : "", item ? item : "");
 	}
 	out->failed |= list.failed;
 	format_text(out, "IMAGE_FILTER", op_buffer_text(&list));

@@ -1,6 +1,7 @@
 // Time, always in nanoseconds.
 #pragma once
 
+#include <sys/time.h>
 #include <time.h>
 
 #include "libutil/compiler.h"
@@ -12,6 +13,11 @@
 static inline uint64_t op_nanoseconds(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * OP_SECOND + time.tv_nsec;
+}
+
+static inline uint64_t op_timeval_nanoseconds(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * OP_SECOND + time.tv_usec * OP_MICROSECOND;
 }
 
 static inline uint64_t op_now(clockid_t clock)

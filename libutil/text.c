@@ -84,6 +84,12 @@ bool op_strings_add(struct op_strings *strings, const char *text)
 	return op_strings_keep(strings, text);
 }
 
+bool op_strings_printf(struct op_strings *strings, const char *format, ...)
+{
+	OP_AUTO_FREE char *text = OP_FORMAT_ARGUMENTS(format);
+	return text && op_strings_add(strings, text);
+}
+
 bool op_strings_has(const struct op_strings *strings, const char *text)
 {
 	OP_VECTOR_FOR_EACH(item, &strings->list)
@@ -121,6 +127,14 @@ bool op_strings_split(struct op_strings *strings, const char *list)
 		if (!*list)
 			return true;
 	}
+}
+
+char *op_escape_commas(const char *text)
+{
+	OP_SCOPED(op_buffer) item = { 0 };
+	for (; *text; text++)
+		op_buffer_printf(&item, "%s%c", *text == ',' ? "\\" : "", *text);
+	return item.failed ? NULL : strdup(op_buffer_text(&item));
 }
 
 char *op_strings_join(const struct op_strings *strings, const char *separator)

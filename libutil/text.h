@@ -36,6 +36,12 @@ static inline bool op_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+/** The length of the byte order mark that some editors put before UTF-8 text, or 0. */
+static inline size_t op_byte_order_mark_size(const char *text)
+{
+	return op_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+}
+
 /** Cut white space from both ends, in place. */
 char *op_trim(char *text);
 /** What follows the last slash. */
@@ -67,11 +73,15 @@ struct op_strings {
 
 void op_strings_release(struct op_strings *strings);
 OP_MUST_CHECK bool op_strings_add(struct op_strings *strings, const char *text);
+OP_MUST_CHECK bool op_strings_printf(struct op_strings *strings, const char *format, ...)
+	OP_PRINTF(2, 3);
 /** Add a copy of `text`, and give it. It lasts as long as the list. NULL when out of memory. */
 const char *op_strings_keep(struct op_strings *strings, const char *text);
 bool op_strings_has(const struct op_strings *strings, const char *text);
 void op_strings_sort(struct op_strings *strings);
 /** Add the trimmed, non-empty items of a comma list, in which "\," is a comma. */
 OP_MUST_CHECK bool op_strings_split(struct op_strings *strings, const char *list);
+/** A new string: `text` as an item of such a list. NULL when out of memory. */
+char *op_escape_commas(const char *text);
 /** A new string, or NULL when out of memory. */
 char *op_strings_join(const struct op_strings *strings, const char *separator);

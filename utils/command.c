@@ -69,11 +69,6 @@ struct op_error *op_command_fork(struct op_command *command, const struct op_str
 	return NULL;
 }
 
-static uint64_t nanoseconds_of(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * OP_SECOND + time.tv_usec * OP_MICROSECOND;
-}
-
 static void reap(struct op_command *command, int flags)
 {
 	int status;
@@ -84,8 +79,8 @@ static void reap(struct op_command *command, int flags)
 	command->killed_by = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	command->status =
 		command->killed_by ? STATUS_SIGNALLED + command->killed_by : WEXITSTATUS(status);
-	command->cpu_use.user = nanoseconds_of(usage.ru_utime);
-	command->cpu_use.total = command->cpu_use.user + nanoseconds_of(usage.ru_stime);
+	command->cpu_use.user = op_timeval_nanoseconds(usage.ru_utime);
+	command->cpu_use.total = command->cpu_use.user + op_timeval_nanoseconds(usage.ru_stime);
 }
 
 void op_command_release(struct op_command *command)

@@ -75,20 +75,12 @@ static struct op_error *add_rows(struct op_parcel *parcel, const struct op_repor
 	return err;
 }
 
-static OP_PRINTF(2, 3) bool add_word(struct op_strings *words, const char *format, ...)
-{
-	OP_AUTO_FREE char *word = OP_FORMAT_ARGUMENTS(format);
-	return word && op_strings_add(words, word);
-}
-
 static bool spell_spec(struct op_strings *words, const char *session,
 		       const struct op_segment_header *header)
 {
-	OP_SCOPED(op_buffer) listed = { 0 };
-	for (; *session; session++)
-		op_buffer_printf(&listed, "%s%c", *session == ',' ? "\\" : "", *session);
-	return !listed.failed && add_word(words, "session:%s", op_buffer_text(&listed)) &&
-	       add_word(words, "segment:%s", op_segment_id_text(&header->id).hex) &&
+	OP_AUTO_FREE char *item = op_escape_commas(session);
+	return item && op_strings_printf(words, "session:%s", item) &&
+	       op_strings_printf(words, "segment:%s", op_segment_id_text(&header->id).hex) &&
 	       (!op_recording_is_of_waits(&header->recording) ||
 		op_strings_add(words, "event:" OP_OFF_CPU_NAME));
 }

@@ -52,12 +52,6 @@ void op_sql_row_counts(struct op_buffer *sql, const char *uploads_table, const c
 			 among ? "\n" : "");
 }
 
-static OP_PRINTF(2, 3) bool add_statement(struct op_strings *statements, const char *format, ...)
-{
-	OP_AUTO_FREE char *statement = OP_FORMAT_ARGUMENTS(format);
-	return statement && op_strings_add(statements, statement);
-}
-
 struct op_error *op_fleet_schema(const char *database, const char *cluster, struct op_strings *ret)
 {
 	static const struct {
@@ -66,12 +60,12 @@ struct op_error *op_fleet_schema(const char *database, const char *cluster, stru
 	OP_SCOPED(op_buffer) shards = { 0 };
 	op_sql_name(&shards, cluster);
 	OP_TRY_ALLOC(!shards.failed &&
-		     add_statement(ret, "CREATE DATABASE IF NOT EXISTS %s", database));
+		     op_strings_printf(ret, "CREATE DATABASE IF NOT EXISTS %s", database));
 	for (size_t i = 0; i < OP_COUNT(tables); i++) {
 		const char *name = tables[i].name;
-		OP_TRY_ALLOC(add_statement(ret, "CREATE TABLE IF NOT EXISTS %s.%s_local %s",
-					   database, name, tables[i].definition));
-		OP_TRY_ALLOC(add_statement(
+		OP_TRY_ALLOC(op_strings_printf(ret, "CREATE TABLE IF NOT EXISTS %s.%s_local %s",
+					       database, name, tables[i].definition));
+		OP_TRY_ALLOC(op_strings_printf(
 			ret,
 			"CREATE TABLE IF NOT EXISTS %s.%s AS %s.%s_local\n"
 			"ENGINE = Distributed(%s, %s, %s_local, sipHash64(host))",
@@ -81,9 +75,10 @@ struct op_error *op_fleet_schema(const char *database, const char *cluster, stru
 	OP_SCOPED(op_buffer) counts = { 0 };
 	OP_TRY_ALLOC(uploads);
 	op_sql_row_counts(&counts, uploads, NULL);
-	OP_TRY_ALLOC(!counts.failed && add_statement(ret,
-						     "CREATE VIEW IF NOT EXISTS %s.samples AS\n"
-						     "SELECT * FROM %s.sent_samples WHERE %s",
-						     database, database, op_buffer_text(&counts)));
+	OP_TRY_ALLOC(!counts.failed &&
+		     op_strings_printf(ret,
+				       "CREATE VIEW IF NOT EXISTS %s.samples AS\n"
+				       "SELECT * FROM %s.sent_samples WHERE %s",
+				       database, database, op_buffer_text(&counts)));
 	return NULL;
 }

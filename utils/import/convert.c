@@ -6,7 +6,6 @@
 #include "libutil/file.h"
 
 #define ABI_LIMIT (64 * OP_KIB)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 // The sample file shows its own layout, so this only tells whether there is anything to convert.
 static struct op_error *compare_abi(const char *path, uint32_t version, bool *is_native)
@@ -14,8 +13,8 @@ static struct op_error *compare_abi(const char *path, uint32_t version, bool *is
 	OP_SCOPED(op_buffer) text = { 0 };
 	OP_TRY(op_read_file(AT_FDCWD, path, ABI_LIMIT, &text));
 	char *rest = text.size ? (char *)text.data : NULL;
-	if (rest && op_starts_with(rest, BYTE_ORDER_MARK))
-		rest += strlen(BYTE_ORDER_MARK);
+	if (rest)
+		rest += op_byte_order_mark_size(rest);
 	bool has_byte_order = false, has_header_size = false;
 	*is_native = true;
 	for (size_t number = 1; rest; number++) {

@@ -1,7 +1,6 @@
 #include "utils/import/folded.h"
 
 #include <inttypes.h>
-#include <sys/random.h>
 
 #include "libdb/segment_writer.h"
 #include "libop/settings.h"
@@ -44,9 +43,7 @@ static void importer_release(struct importer *importer)
 
 static struct op_error *begin_segment(struct importer *importer)
 {
-	struct op_segment_id *id = &importer->header.id;
-	if (getrandom(id->bytes, sizeof(id->bytes), GRND_INSECURE) < 0)
-		return op_error_errno("cannot draw an id for a segment");
+	OP_TRY(op_segment_id_draw(&importer->header.id));
 	return op_segment_writer_new(&importer->header, &importer->segment.writer);
 }
 

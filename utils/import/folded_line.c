@@ -5,7 +5,6 @@
 
 #define LINE_LIMIT (16 * OP_MIB)
 #define MOST_NAMES 500000
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define FORM                                                                                    \
 	"Give a perf.data file, or folded stacks in UTF-8: on each line, names joined by ';', " \
 	"a space and a whole number."
@@ -78,8 +77,7 @@ static struct op_error *read_line(struct op_folded_line *line)
 		return NULL;
 	char *text = (char *)line->text.data;
 	// Files that were joined have one each.
-	if (op_starts_with(text, BYTE_ORDER_MARK))
-		text += strlen(BYTE_ORDER_MARK);
+	text += op_byte_order_mark_size(text);
 	return is_blank_or_comment(text) ? NULL : parse(line, text);
 }
 

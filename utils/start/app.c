@@ -100,11 +100,8 @@ bool op_app_shows_current_session(const struct op_app *app)
 
 static bool add_session(struct op_strings *words, const char *name)
 {
-	OP_SCOPED(op_buffer) word = { 0 };
-	op_buffer_printf(&word, "%s", op_tag_prefix(OP_TAG_SESSION));
-	for (; *name; name++)
-		op_buffer_printf(&word, "%s%c", *name == ',' ? "\\" : "", *name);
-	return !word.failed && op_strings_add(words, op_buffer_text(&word));
+	OP_AUTO_FREE char *item = op_escape_commas(name);
+	return item && op_strings_printf(words, "%s%s", op_tag_prefix(OP_TAG_SESSION), item);
 }
 
 struct op_error *op_app_show_session(struct op_app *app, const char *name)

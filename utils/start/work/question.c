@@ -5,15 +5,10 @@
 #include "libop/quantity.h"
 #include "pp/profile/images.h"
 
-static bool add_word(struct op_strings *words, char *taken)
+static bool add_bound(struct op_strings *words, const char *tag, uint64_t wall)
 {
-	OP_AUTO_FREE char *word = taken;
-	return word && op_strings_add(words, word);
-}
-
-static char *bound_at(const char *tag, uint64_t wall)
-{
-	return op_format("%s@%" PRIu64 ".%09" PRIu64, tag, wall / OP_SECOND, wall % OP_SECOND);
+	return op_strings_printf(words, "%s@%" PRIu64 ".%09" PRIu64, tag, wall / OP_SECOND,
+				 wall % OP_SECOND);
 }
 
 struct op_error *op_question_words(const struct op_question *question, struct op_strings *ret)
@@ -23,11 +18,11 @@ struct op_error *op_question_words(const struct op_question *question, struct op
 	if (strcmp(question->event, OP_OFF_CPU_NAME) == 0)
 		OP_TRY_ALLOC(op_strings_add(ret, "event:" OP_OFF_CPU_NAME));
 	if (op_period_length(question->wall))
-		OP_TRY_ALLOC(add_word(ret, bound_at("since:", question->wall.start)) &&
-			     add_word(ret, bound_at("until:", question->wall.end)));
+		OP_TRY_ALLOC(add_bound(ret, "since:", question->wall.start) &&
+			     add_bound(ret, "until:", question->wall.end));
 	else if (question->recent)
-		OP_TRY_ALLOC(add_word(
-			ret, op_format("since:%s", op_exact_duration_text(question->recent).text)));
+		OP_TRY_ALLOC(op_strings_printf(ret, "since:%s",
+					       op_exact_duration_text(question->recent).text));
 	return NULL;
 }
 

@@ -88,11 +88,6 @@ static struct op_error *explain_death(int status)
 			       "If memory ran out, choose a shorter time, as with since:1h.");
 }
 
-static uint64_t nanoseconds_of(struct timeval time)
-{
-	return time.tv_sec * OP_SECOND + time.tv_usec * OP_MICROSECOND;
-}
-
 bool op_worker_collect(struct op_worker *worker, struct op_outcome *ret)
 {
 	if (!worker->pid)
@@ -110,8 +105,8 @@ bool op_worker_collect(struct op_worker *worker, struct op_outcome *ret)
 	struct rusage usage = { 0 };
 	TEMP_FAILURE_RETRY(wait4(worker->pid, &status, 0, &usage));
 	*ret = (struct op_outcome){ .bytes = worker->received,
-				    .cpu_time = nanoseconds_of(usage.ru_utime) +
-						nanoseconds_of(usage.ru_stime) };
+				    .cpu_time = op_timeval_nanoseconds(usage.ru_utime) +
+						op_timeval_nanoseconds(usage.ru_stime) };
 	*worker = (struct op_worker){ 0 };
 	ret->err = size ? &op_out_of_memory : status ? explain_death(status) : unpack(ret);
 	return true;
