@@ -66,11 +66,23 @@ static char *find_comment(const char *value)
 	return (char *)at;
 }
 
+// Or the start of the value, if it is not quoted.
+static const char *find_closing_quote(const char *value)
+{
+	if (*value != '"' && *value != '\'')
+		return value;
+	for (const char *at = value + 1; *at; at++) {
+		if (*at == *value)
+			return at;
+		at += *value == '"' && at[0] == '\\' && at[1];
+	}
+	return value;
+}
+
 static char *drop_comment(char *value)
 {
 	// Within quotes it does not.
-	char *closing = *value && strchr("\"'", *value) ? strrchr(value, *value) : value;
-	char *comment = find_comment(closing);
+	char *comment = find_comment(find_closing_quote(value));
 	if (comment)
 		*comment = 0;
 	return op_trim(value);

@@ -48,6 +48,20 @@ static void a_bad_line_is_named_by_its_number(void **state OP_UNUSED)
 	}
 }
 
+static void a_comment_after_a_quoted_value_may_hold_quotes(void **state OP_UNUSED)
+{
+	const char *const cases[][2] = {
+		{ "SESSION_DIR=\"/a b\" # the \"big\" disk", "/a b" },
+		{ "SESSION_DIR='/a # b' # Ann's disk", "/a # b" },
+		{ "SESSION_DIR=\"/a\\\" # b\" # a 3.5\"", "/a\" # b" },
+	};
+	for (size_t i = 0; i < OP_COUNT(cases); i++) {
+		OP_SCOPED(op_settings) settings = { 0 };
+		assert_ok(op_daemonrc_parse("rc", cases[i][0], &settings));
+		assert_string_equal(settings.session_dir, cases[i][1]);
+	}
+}
+
 static void any_path_survives_being_saved(void **state OP_UNUSED)
 {
 	const char alphabet[] = "a \t\n\r\"'\\n#=,$\xff";
@@ -72,6 +86,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_file_as_people_save_it_reads_as_a_clean_one),
 		cmocka_unit_test(a_bad_line_is_named_by_its_number),
+		cmocka_unit_test(a_comment_after_a_quoted_value_may_hold_quotes),
 		cmocka_unit_test(any_path_survives_being_saved),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
