@@ -146,8 +146,8 @@ static struct op_error *take_pair(struct parser *parser, const char *key, const 
 {
 	for (size_t i = 0; i < OP_COUNT(setting_keys); i++)
 		if (strcasecmp(key, setting_keys[i].key) == 0)
-			return *value ? op_settings_set(parser->settings, setting_keys[i].setting,
-							value) :
+			return *value ? op_settings_restore(parser->settings,
+							    setting_keys[i].setting, value) :
 					NULL;
 	for (size_t i = 0; i < OP_COUNT(separation_keys); i++)
 		if (strcasecmp(key, separation_keys[i]) == 0)

@@ -88,15 +88,21 @@ static struct op_error *set_path(const char *what, const char *value, char **pla
 	return NULL;
 }
 
-static struct op_error *set_images(struct op_settings *settings, const char *list)
+static bool is_file(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static struct op_error *set_images(struct op_settings *settings, const char *list, bool is_typed)
 {
 	op_strings_release(&settings->images);
 	if (strcasecmp(list, "all") == 0)
 		return NULL;
 	OP_TRY_ALLOC(op_strings_split(&settings->images, list));
 	OP_VECTOR_FOR_EACH(image, &settings->images.list)
-		// A bare word that names no file here is a base name or a module.
-		if (strchr(*image, '/') || access(*image, F_OK) == 0)
+		// A bare word that named no file where it was typed is a base name or a module.
+		if (strchr(*image, '/') || (is_typed && is_file(*image)))
 			OP_TRY(set_path("an image", *image, image));
 	return NULL;
 }
@@ -151,7 +157,7 @@ struct op_error *op_settings_set(struct op_settings *settings, enum op_setting w
 		free(OP_TAKE(settings->vmlinux));
 		return NULL;
 	case OP_SET_IMAGE:
-		return set_images(settings, value);
+		return set_images(settings, value, true);
 	case OP_SET_BUFFER_SIZE:
 		return op_parse_number("the buffer size", value, 0, UINT32_MAX,
 				       &settings->buffer_size);
@@ -186,4 +192,11 @@ struct op_error *op_settings_set(struct op_settings *settings, enum op_setting w
 		break;
 	}
 	return op_error_new(EINVAL, "there is no setting %d", which);
+}
+
+struct op_error *op_settings_restore(struct op_settings *settings, enum op_setting which,
+				     const char *value)
+{
+	return which == OP_SET_IMAGE ? set_images(settings, value, false) :
+				       op_settings_set(settings, which, value);
 }

@@ -66,6 +66,9 @@ void op_settings_release(struct op_settings *settings);
 /** Apply one setting as a user types it. Paths are made absolute. */
 struct op_error *op_settings_set(struct op_settings *settings, enum op_setting which,
 				 const char *value);
+/** The same for one that was saved, and so must not depend on the files in this directory. */
+struct op_error *op_settings_restore(struct op_settings *settings, enum op_setting which,
+				     const char *value);
 const char *op_settings_session_dir(const struct op_settings *settings);
 uint32_t op_settings_stack_bytes(const struct op_settings *settings);
 const char *op_source_choice_name(enum op_source_choice choice);

@@ -108,6 +108,15 @@ static struct op_error *check_events(const struct op_event_specs *specs)
 	return op_plan_events(specs, &catalog, &can, &setups);
 }
 
+static void check_image(const char *path, const struct op_notices *notices)
+{
+	struct stat status;
+	bool exists = stat(path, &status) == 0;
+	if (!exists || S_ISDIR(status.st_mode))
+		op_notify(notices, "warning: the image %s %s, so the filter may keep nothing", path,
+			  exists ? "is a directory" : "does not exist");
+}
+
 struct op_error *op_control_check(const struct op_control *control, enum op_setting which,
 				  bool warn)
 {
@@ -125,11 +134,8 @@ struct op_error *op_control_check(const struct op_control *control, enum op_sett
 							 op_live_host().kernel_release));
 	}
 	OP_VECTOR_FOR_EACH(image, &settings->images.list)
-		if (which == OP_SET_IMAGE && **image == '/' && access(*image, F_OK))
-			op_notify(control->notices,
-				  "warning: the image %s does not exist, so the filter may keep "
-				  "nothing",
-				  *image);
+		if (which == OP_SET_IMAGE && **image == '/')
+			check_image(*image, control->notices);
 	return NULL;
 }
 
