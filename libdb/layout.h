@@ -16,6 +16,8 @@
 #define OP_SESSION_DRAFT ".draft"
 #define OP_TRIMMED_MARK ".trimmed"
 #define OP_INDEX_CACHE ".index"
+// In a session that is being emptied: nothing in it counts any more.
+#define OP_RESET_MARK ".reset"
 // In the image store: the starts of the names of such drafts, and of kernel symbols.
 #define OP_DRAFT_PREFIX ".draft-"
 #define OP_KALLSYMS_PREFIX "kallsyms-"

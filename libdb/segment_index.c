@@ -144,6 +144,10 @@ struct op_error *op_segment_index_add(struct op_segment_index *index, int dir, c
 		op_strings_release(names);
 		drop_from(index, first);
 		OP_TRY(op_error_within(op_list_directory(fd, ".", names), "%s", path));
+		if (op_strings_has(names, OP_RESET_MARK)) {
+			op_strings_release(names);
+			return NULL;
+		}
 		OP_VECTOR_FOR_EACH(name, &names->list)
 			if (op_ends_with(*name, OP_SEGMENT_SUFFIX))
 				OP_TRY(add_file(index, fd, path, *name, &cache));

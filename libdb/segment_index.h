@@ -45,7 +45,8 @@ struct op_segment_index {
 void op_segment_index_release(struct op_segment_index *index);
 /**
  * Add the segments in the directory `path` under `dir`, as they were at one moment, though the
- * daemon be rolling them up. `names` gets all that the directory then held.
+ * daemon be rolling them up. `names` gets all that the directory then held. One that is being
+ * reset holds nothing.
  */
 struct op_error *op_segment_index_add(struct op_segment_index *index, int dir, const char *path,
 				      uint32_t session, struct op_strings *names);

@@ -31,10 +31,40 @@ static struct op_error *append_staged(struct op_session_dir *dir)
 	return op_session_dir_drop_staged(dir);
 }
 
+static struct op_error *remove_samples(int session)
+{
+	OP_SCOPED(op_strings) names = { 0 };
+	OP_TRY(op_list_directory(session, ".", &names));
+	OP_VECTOR_FOR_EACH(name, &names.list) {
+		bool is_originals = strcmp(*name, "{root}") == 0 || strcmp(*name, "{kern}") == 0 ||
+				    strcmp(*name, OP_STATS_DIR) == 0;
+		if (is_originals || op_is_upkeeps_file(*name) ||
+		    op_ends_with(*name, OP_SEGMENT_SUFFIX))
+			OP_TRY(op_remove_tree(session, *name));
+	}
+	return NULL;
+}
+
+// By the mark, a kill leaves all of the samples or none. Renaming the directory would take the
+// user's own files along, and fails on a mount point or an overlay.
+static struct op_error *empty_session(int session)
+{
+	// A disk with no room for the mark needs the emptying all the more.
+	op_close(&(int){
+		openat(session, OP_RESET_MARK, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) });
+	OP_AUTO(op_error) *err = remove_samples(session);
+	// Even after a failure, since it would hide what is recorded next.
+	OP_TRY(op_remove_tree(session, OP_RESET_MARK));
+	return OP_TAKE(err);
+}
+
 // One that root recorded in a user's directory cannot be emptied, but can be put aside.
 static struct op_error *discard_previous(const struct op_session_dir *dir, int samples,
 					 const struct op_notices *notices)
 {
+	OP_AUTO_FD int previous = op_session_dir_find(dir, OP_PREVIOUS_SESSION);
+	if (previous >= 0) // Whatever fails here fails again below.
+		op_error_free(empty_session(previous));
 	OP_AUTO(op_error) *err = op_remove_tree(samples, OP_PREVIOUS_SESSION);
 	char aside[48];
 	snprintf(aside, sizeof(aside), "discarded-%" PRIu64,
@@ -75,17 +105,18 @@ struct op_error *op_session_dir_commit(struct op_session_dir *dir, const struct 
 struct op_error *op_session_dir_reset(struct op_session_dir *dir)
 {
 	OP_AUTO_FD int current = -1;
-	OP_SCOPED(op_strings) names = { 0 };
 	OP_TRY(op_session_dir_open_session(dir, OP_CURRENT_SESSION, &current));
-	OP_TRY(op_list_directory(current, ".", &names));
-	OP_VECTOR_FOR_EACH(name, &names.list) {
-		bool is_originals = strcmp(*name, "{root}") == 0 || strcmp(*name, "{kern}") == 0 ||
-				    strcmp(*name, "stats") == 0;
-		if (is_originals || op_is_upkeeps_file(*name) ||
-		    op_ends_with(*name, OP_SEGMENT_SUFFIX))
-			OP_TRY(op_advise_on_session_dir(op_remove_tree(current, *name)));
-	}
+	OP_TRY(op_advise_on_session_dir(empty_session(current)));
 	return op_session_dir_sync(dir);
+}
+
+struct op_error *op_session_dir_finish_reset(struct op_session_dir *dir)
+{
+	OP_AUTO_FD int current = op_session_dir_find(dir, OP_CURRENT_SESSION);
+	if (current < 0 || faccessat(current, OP_RESET_MARK, F_OK, AT_SYMLINK_NOFOLLOW))
+		return NULL;
+	return op_error_within(op_session_dir_reset(dir), "cannot finish the reset of %s",
+			       dir->path);
 }
 
 struct op_error *op_session_dir_save(struct op_session_dir *dir, const char *name)

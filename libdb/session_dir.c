@@ -86,6 +86,7 @@ struct op_error *op_session_dir_open(const char *path, const struct op_access *a
 		return op_advise_on_session_dir(
 			op_error_errno("cannot use %s as the session directory", path));
 	OP_TRY(lock(dir));
+	OP_TRY(op_session_dir_finish_reset(dir));
 	dir->is_unused = is_new;
 	*ret = OP_TAKE(dir);
 	return NULL;

@@ -50,7 +50,7 @@ struct op_error *op_session_dir_stage(struct op_session_dir *dir, bool append);
 struct op_error *op_session_dir_commit(struct op_session_dir *dir,
 				       const struct op_notices *notices);
 
-/** Delete the samples of `current`. */
+/** Delete the samples of `current`. If that is killed, the next opening finishes it. */
 struct op_error *op_session_dir_reset(struct op_session_dir *dir);
 /** Rename `current`. */
 struct op_error *op_session_dir_save(struct op_session_dir *dir, const char *name);

@@ -19,3 +19,5 @@ struct op_error *op_advise_on_session_dir(struct op_error *err);
 struct op_error *op_session_dir_open_session(struct op_session_dir *dir, const char *name,
 					     int *ret);
 struct op_error *op_session_dir_drop_staged(struct op_session_dir *dir);
+/** If one was killed. */
+struct op_error *op_session_dir_finish_reset(struct op_session_dir *dir);
