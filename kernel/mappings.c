@@ -116,15 +116,12 @@ static enum turn turn_of(const struct vm_area_struct *vma, const struct file *pr
 	return vma->vm_start == (__force unsigned long)vma->vm_mm->context.vdso ? VDSO : THE_REST;
 }
 
-int oprofile_sync_address_space(struct oprofile_sync *sync, struct task_struct *task,
-				struct mm_struct *mm)
+void oprofile_sync_address_space(struct oprofile_sync *sync, struct task_struct *task,
+				 struct mm_struct *mm)
 {
-	struct file *program, *interpreter;
+	struct file *program = file_at(mm, mm->start_code);
+	struct file *interpreter = file_at(mm, interpreter_base(mm));
 
-	if (mmap_read_lock_killable(mm))
-		return -EINTR;
-	program = file_at(mm, mm->start_code);
-	interpreter = file_at(mm, interpreter_base(mm));
 	for (enum turn turn = PROGRAM; turn < TURNS; turn++) {
 		VMA_ITERATOR(iterator, mm, 0);
 		struct vm_area_struct *vma;
@@ -133,6 +130,4 @@ int oprofile_sync_address_space(struct oprofile_sync *sync, struct task_struct *
 			if (turn_of(vma, program, interpreter) == turn)
 				oprofile_sync_mapping(sync, task, vma);
 	}
-	mmap_read_unlock(mm);
-	return 0;
 }

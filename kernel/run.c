@@ -66,7 +66,8 @@ static int attach_and_describe(struct oprofile_run *run, struct oprofile_driver 
 	announce_start(&census.queue, ktime_get_real_ns());
 	err = oprofile_hooks_attach(&run->hooks, &run->sync);
 	err = err ? err : oprofile_sync_loaded_modules(&census);
-	err = err ? err : oprofile_sync_running_tasks(&census);
+	if (!err)
+		oprofile_sync_running_tasks(&census);
 	oprofile_queue_prepend(&run->sync.queue, &census.queue, time);
 	return err ? err : census.queue.lost ? -ENOMEM : 0;
 }

@@ -8,6 +8,10 @@
 
 #include "mappings.h"
 
+// How often a census waits a tick for a lock, for one process and for all.
+#define TRIES_FOR_ONE 8
+#define TRIES_FOR_ALL 128
+
 static struct oprofile_task *new_record(struct oprofile_sync *sync, enum oprofile_record_type type,
 					struct task_struct *task)
 {
@@ -85,40 +89,61 @@ static struct task_struct *get_origin(struct task_struct *task)
 	return origin;
 }
 
-static int describe(struct oprofile_sync *sync, struct task_struct *task)
+// A user's process can hold its lock for ever, on a filesystem that hangs.
+static bool lock_patiently(struct mm_struct *mm, unsigned int *tries_left)
 {
-	struct mm_struct *mm = thread_group_leader(task) ? address_space_of(task) : NULL;
+	for (unsigned int tries = 0; !mmap_read_trylock(mm); tries++) {
+		if (tries == TRIES_FOR_ONE || !*tries_left)
+			return false;
+		--*tries_left;
+		schedule_timeout_uninterruptible(1);
+	}
+	return true;
+}
+
+static void announce(struct oprofile_sync *sync, struct task_struct *task,
+		     enum oprofile_record_type type)
+{
 	struct task_struct *origin = get_origin(task);
-	int err;
 
 	oprofile_sync_fork(sync, task, origin);
 	put_task_struct(origin);
-	oprofile_sync_task(sync, mm ? OPROFILE_EXEC : OPROFILE_NAME, task, task->comm);
-	if (!mm)
-		return 0;
-	err = oprofile_sync_address_space(sync, task, mm);
-	mmput(mm);
-	return err;
+	oprofile_sync_task(sync, type, task, task->comm);
 }
 
-static int describe_all(struct oprofile_sync *sync, bool leaders)
+// A process that is locked is left out whole, or it would seem to have its parent's mappings.
+static void describe(struct oprofile_sync *sync, struct task_struct *task, unsigned int *tries_left)
 {
-	struct task_struct *task;
-	int err = 0;
+	struct mm_struct *mm = thread_group_leader(task) ? address_space_of(task) : NULL;
 
-	for (int tid = 1; !err && (task = first_task_from(&tid)); tid++) {
+	if (!mm) {
+		announce(sync, task, OPROFILE_NAME);
+		return;
+	}
+	if (lock_patiently(mm, tries_left)) {
+		announce(sync, task, OPROFILE_EXEC);
+		oprofile_sync_address_space(sync, task, mm);
+		mmap_read_unlock(mm);
+	}
+	mmput(mm);
+}
+
+static void describe_all(struct oprofile_sync *sync, bool leaders)
+{
+	unsigned int tries_left = TRIES_FOR_ALL;
+	struct task_struct *task;
+
+	for (int tid = 1; (task = first_task_from(&tid)); tid++) {
 		if (thread_group_leader(task) == leaders)
-			err = describe(sync, task);
+			describe(sync, task, &tries_left);
 		put_task_struct(task);
 		cond_resched();
 	}
-	return err;
 }
 
-int oprofile_sync_running_tasks(struct oprofile_sync *sync)
+void oprofile_sync_running_tasks(struct oprofile_sync *sync)
 {
 	// Once ids have wrapped, a thread may have a lower one than its leader.
-	int err = describe_all(sync, true);
-
-	return err ? err : describe_all(sync, false);
+	describe_all(sync, true);
+	describe_all(sync, false);
 }

@@ -10,7 +10,8 @@ void oprofile_sync_fork(struct oprofile_sync *sync, struct task_struct *task,
 // An exec, a name or an exit.
 void oprofile_sync_task(struct oprofile_sync *sync, enum oprofile_record_type type,
 			struct task_struct *task, const char *name);
-// The records that would have brought every task to its present state. May sleep.
-int oprofile_sync_running_tasks(struct oprofile_sync *sync);
+// The records that would have brought every task to its present state, but for a process whose
+// mappings stay locked. May sleep.
+void oprofile_sync_running_tasks(struct oprofile_sync *sync);
 
 #endif
