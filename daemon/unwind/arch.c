@@ -29,3 +29,12 @@ const struct op_arch op_arch_arm64 = {
 	.set_by_call = UINT64_C(1) << 30,
 	.code_mask = (UINT64_C(1) << 48) - 1,
 };
+
+const struct op_arch *op_arch_of(uint16_t elf_machine)
+{
+	const struct op_arch *const arches[] = { &op_arch_x86_64, &op_arch_i386, &op_arch_arm64 };
+	for (size_t i = 0; i < OP_COUNT(arches); i++)
+		if (arches[i]->elf_machine == elf_machine)
+			return arches[i];
+	return NULL;
+}

@@ -14,6 +14,8 @@ struct op_arch {
 };
 
 extern const struct op_arch op_arch_x86_64, op_arch_i386, op_arch_arm64;
+/** NULL if it is none of those. */
+const struct op_arch *op_arch_of(uint16_t elf_machine);
 
 struct op_registers {
 	uint64_t values[OP_REGISTERS];

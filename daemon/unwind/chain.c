@@ -7,15 +7,6 @@ enum link {
 	IS_OUTERMOST,
 };
 
-static const struct op_arch *arch_of(const struct op_unwind_tables *tables)
-{
-	const struct op_arch *const arches[] = { &op_arch_x86_64, &op_arch_i386, &op_arch_arm64 };
-	for (size_t i = 0; tables && i < OP_COUNT(arches); i++)
-		if (arches[i]->elf_machine == op_unwind_tables_machine(tables))
-			return arches[i];
-	return NULL;
-}
-
 static bool saves_frame_pointer(const struct op_rule_cache *cache, const struct op_arch *arch,
 				const struct op_rule *rule)
 {
@@ -49,7 +40,8 @@ static enum link link_by_rule(const struct op_rule_cache *cache, const struct op
 // False when out of memory.
 static bool examine(struct op_rule_cache *cache, const struct op_code *code, enum link *ret)
 {
-	const struct op_arch *arch = arch_of(code->tables);
+	const struct op_arch *arch =
+		code->tables ? op_arch_of(op_unwind_tables_machine(code->tables)) : NULL;
 	*ret = LEADS_TO_CALLER;
 	if (!arch || op_unwind_tables_are_of_go(code->tables))
 		return true;
