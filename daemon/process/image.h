@@ -31,6 +31,7 @@ struct op_binding {
 	struct op_mapping mapping;
 	struct op_image *image; // While it is being opened: NULL, or a stand-in.
 	bool is_opening;
+	uint64_t turned_away_at; // When there was first no room to open it, or 0.
 	struct op_strings strings;
 };
 

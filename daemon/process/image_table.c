@@ -255,6 +255,17 @@ static struct op_image *kernel_image(struct op_image_table *table, const struct 
 	return image;
 }
 
+// A backlog of samples fills the queue too. Each job that leaves it is news, and then they ask
+// again.
+static void turn_away(struct op_image_table *table, struct op_binding *binding)
+{
+	uint64_t now = op_now(CLOCK_MONOTONIC);
+	if (!binding->turned_away_at)
+		binding->turned_away_at = now;
+	if (now - binding->turned_away_at > READ_TIME_LIMIT)
+		binding->image = unread_image(table, &binding->mapping, OP_FAULT_TIMED_OUT);
+}
+
 static void begin_binding(struct op_image_table *table, struct op_binding *binding,
 			  struct op_mapper mapper)
 {
@@ -272,7 +283,7 @@ static void begin_binding(struct op_image_table *table, struct op_binding *bindi
 							.start = mapping->start,
 							.size = mapping->end - mapping->start });
 	else if (!table->options.source->is_replay && op_jobs_are_crowded(table->reads, mapper.uid))
-		binding->image = unread_image(table, mapping, OP_FAULT_TIMED_OUT);
+		turn_away(table, binding);
 	else
 		begin_open(table, binding, mapper);
 }
