@@ -114,7 +114,7 @@ static struct op_error *make_room_to_wait(struct op_lane *lane)
 struct op_error *op_lane_look_up(struct op_lane *lane, const struct op_record *sample,
 				 struct op_sample_context *ret)
 {
-	OP_TRY(op_find_moved_code(lane->processes, lane->source->ops, sample));
+	OP_TRY(op_find_moved_code(lane->processes, lane->source, sample));
 	OP_TRY_ALLOC(op_sample_context_of(lane->processes, sample, ret));
 	return NULL;
 }

@@ -34,6 +34,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/source/boot_meter.c %D%/source/boot_meter.h \
 	%D%/source/boot_source.c %D%/source/boot_source.h \
 	%D%/source/code_watch.c %D%/source/code_watch.h \
+	%D%/source/description.c %D%/source/description.h \
 	%D%/source/driver_module.c %D%/source/driver_module.h \
 	%D%/source/driver_setup.c %D%/source/driver_setup.h \
 	%D%/source/driver_source.c %D%/source/driver_source.h \
@@ -70,6 +71,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/source/perf_switch_events.c %D%/source/perf_switch_events.h \
 	%D%/source/perf_switches.c %D%/source/perf_switches.h \
 	%D%/source/record.h \
+	%D%/source/scout.c %D%/source/scout.h \
 	%D%/source/source.c %D%/source/source.h \
 	%D%/source/task_watch.c %D%/source/task_watch.h \
 	%D%/source/tracepoint.c %D%/source/tracepoint.h \

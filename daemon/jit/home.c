@@ -4,13 +4,12 @@
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 
-#include "libdb/model.h"
+#include "daemon/source/live_tasks.h"
 #include "libutil/clock.h"
 #include "libutil/file.h"
 
 #define PROC_FILE_LIMIT (8 * OP_MIB)
 #define TMP "/tmp/"
-#define START_TIME_FIELD 22
 // Start times and mtimes both come from coarse clocks.
 #define CLOCK_SLACK (30 * OP_MILLISECOND)
 
@@ -38,16 +37,11 @@ static size_t read_numbers(const struct op_buffer *status, const char *label, ui
 	return count;
 }
 
-static void read_birth(int process, uint64_t *ret)
+static void read_birth(uint32_t pid, uint64_t *ret)
 {
-	OP_SCOPED(op_buffer) stat = { 0 };
-	read_proc_file(process, "stat", &stat);
-	const char *at = strrchr(op_buffer_text(&stat), ')');
-	for (int field = 2; at && field < START_TIME_FIELD; field++)
-		at = strchr(at + 1, ' ');
-	if (at)
-		*ret = strtoull(at, NULL, 10) * (OP_SECOND / sysconf(_SC_CLK_TCK)) +
-		       op_now(CLOCK_REALTIME) - op_now(CLOCK_BOOTTIME);
+	struct op_thread_state leader;
+	if (op_live_read_thread(pid, pid, &leader))
+		*ret = leader.start_time + op_now(CLOCK_REALTIME) - op_now(CLOCK_BOOTTIME);
 }
 
 static int open_within(int dir, const char *path, uint64_t flags, uint64_t resolve)
@@ -92,7 +86,7 @@ static void find_parent(struct op_jit_home *home, uint32_t pid)
 	OP_SCOPED(op_buffer) status = { 0 };
 	read_proc_file(parent, "status", &status);
 	read_numbers(&status, "\nNStgid:", &home->parents_pid, 1);
-	read_birth(parent, &home->parent_born_at);
+	read_birth(pid, &home->parent_born_at);
 }
 
 struct op_jit_home op_jit_home_of(const struct op_jit_process *process)
@@ -101,8 +95,7 @@ struct op_jit_home op_jit_home_of(const struct op_jit_process *process)
 		.root = -1,
 		.born_at = process->born_at + op_now(CLOCK_REALTIME) - op_now(CLOCK_MONOTONIC),
 	};
-	OP_AUTO_FD int leader = open_process(process->pid);
-	read_birth(leader, &home.born_at);
+	read_birth(process->pid, &home.born_at);
 	if (!move_in(&home, process->pid, &home.own_pid) &&
 	    !move_in(&home, process->tid, &home.own_pid))
 		guess_home(&home, process);

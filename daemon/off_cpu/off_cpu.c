@@ -114,9 +114,12 @@ struct op_error *op_off_cpu_look(struct op_off_cpu *off_cpu)
 	OP_SCOPED(op_unseen_waits) unseen = { 0 };
 	OP_TRY_ALLOC(op_ledger_list_unseen(&off_cpu->ledger, &unseen));
 	uint64_t begun = op_now(CLOCK_THREAD_CPUTIME_ID);
+	// Other users' threads are read by a scout, whose time is not ours.
+	uint64_t deadline = op_now(CLOCK_MONOTONIC) + LOOK_INTERVAL;
 	OP_VECTOR_FOR_EACH(wait, &unseen) {
 		if (op_now(CLOCK_THREAD_CPUTIME_ID) - begun >
-		    (wait->lacks_state ? TIME_FOR_STATES : TIME_FOR_STACKS))
+			    (wait->lacks_state ? TIME_FOR_STATES : TIME_FOR_STACKS) ||
+		    op_now(CLOCK_MONOTONIC) > deadline)
 			break;
 		op_ledger_note_look(&off_cpu->ledger, wait->tid);
 		OP_TRY(source->ops->describe_wait(source, wait->pid, wait->tid, &off_cpu->sink));

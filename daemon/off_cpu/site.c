@@ -102,11 +102,6 @@ static bool keep_stack(struct op_site *site, const struct op_attribution *found)
 	return true;
 }
 
-static bool must_wait(enum op_verdict verdict)
-{
-	return verdict == OP_AWAITS_IMAGE || verdict == OP_AWAITS_RECORDS;
-}
-
 static struct op_error *attribute(struct op_sites *sites, struct op_site *site,
 				  const struct op_sample_context *context, bool must_answer,
 				  enum op_verdict *verdict)
@@ -150,7 +145,7 @@ static struct op_error *make_site(struct op_sites *sites, const struct op_record
 		OP_TRY_ALLOC(op_sample_context_of(sites->processes, record, &context));
 	enum op_verdict verdict;
 	OP_TRY(attribute(sites, site, &context, sites->pending_bytes > PENDING_LIMIT, &verdict));
-	if (!must_wait(verdict))
+	if (!op_must_wait(verdict))
 		return NULL;
 	OP_TRY_ALLOC(op_waiting_add(&site->copy, &context, verdict));
 	sites->pending_bytes += site->copy.bytes;
@@ -195,7 +190,7 @@ struct op_error *op_sites_retry(struct op_sites *sites)
 		next = TAILQ_NEXT(site, link);
 		struct op_waiting_sample *copy = TAILQ_FIRST(&site->copy.samples);
 		OP_TRY(attribute(sites, site, &copy->context, false, &copy->reason));
-		if (must_wait(copy->reason))
+		if (op_must_wait(copy->reason))
 			continue;
 		OP_VECTOR_FOR_EACH(entry, &site->held)
 			OP_TRY(write_entry(

@@ -1,9 +1,12 @@
 // Processes with more mappings than the recorder should remember, or read again and again.
+#include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "daemon/process/image_table.h"
 #include "daemon/process/moved_code.h"
 #include "daemon/source/task_watch.h"
 #include "libutil/clock.h"
@@ -51,7 +54,8 @@ static void mapping_one_place_again_and_again_loses_no_other(void **state OP_UNU
 	assert_non_null(op_address_space_find(space_of(&table, 1), 0));
 }
 
-static struct op_error *describe_slowly(uint32_t pid, uint32_t tid, struct op_sink *sink)
+static struct op_error *describe_slowly(struct op_source *source OP_UNUSED, uint32_t pid,
+					uint32_t tid, struct op_sink *sink)
 {
 	uint64_t end = op_now(CLOCK_THREAD_CPUTIME_ID) + 10 * OP_MILLISECOND;
 	while (op_now(CLOCK_THREAD_CPUTIME_ID) < end)
@@ -63,7 +67,8 @@ static struct op_error *describe_slowly(uint32_t pid, uint32_t tid, struct op_si
 
 static bool finds_moved_code(struct op_process_table *table, uint32_t pid, uint64_t time)
 {
-	const struct op_source_ops source = { .describe_mappings = describe_slowly };
+	const struct op_source_ops ops = { .describe_mappings = describe_slowly };
+	struct op_source source = { .ops = &ops };
 	struct op_record sample = { OP_RECORD_SAMPLE, time, pid, pid, .sample.address = 5 };
 	map(table, pid, 0, "/program");
 	assert_ok(op_find_moved_code(table, &source, &sample));
@@ -76,6 +81,49 @@ static void a_slow_search_for_moved_code_puts_off_the_next(void **state OP_UNUSE
 	assert_true(finds_moved_code(&table, 1, 0));
 	assert_false(finds_moved_code(&table, 2, 100 * OP_MILLISECOND));
 	assert_true(finds_moved_code(&table, 2, OP_HOUR));
+}
+
+// Its cookie is a pipe, whose closing opens the way.
+static enum op_image_fault open_when_allowed(const struct op_mapping *mapping,
+					     struct op_mapper mapper OP_UNUSED,
+					     struct op_opened_file *ret OP_UNUSED)
+{
+	poll(&(struct pollfd){ .fd = (int)mapping->cookie, .events = POLLIN }, 1, -1);
+	return OP_FAULT_DENIED;
+}
+
+static void a_backlog_of_files_waits_for_room_in_the_queue(void **state OP_UNUSED)
+{
+	struct rlimit usual;
+	int gate[2];
+	require(getrlimit(RLIMIT_NOFILE, &usual) == 0 && pipe(gate) == 0);
+	require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 64, usual.rlim_max }) == 0);
+	const struct op_source_ops source = { .open_file = open_when_allowed };
+	struct op_image_table *table;
+	assert_ok(op_image_table_new(&(struct op_image_options){ .source = &source }, &table));
+	require(setrlimit(RLIMIT_NOFILE, &usual) == 0);
+
+	struct op_binding *bindings[40];
+	for (size_t i = 0; i < OP_COUNT(bindings); i++) {
+		bindings[i] = op_binding_new(&(struct op_mapping){
+			.kind = OP_IMAGE_FILE, .path = "/program", .cookie = gate[0] });
+		require(bindings[i]);
+		assert_null(
+			op_image_table_bind(table, bindings[i], (struct op_mapper){ 0 }, false));
+	}
+	close(gate[1]);
+	for (size_t i = 0; i < OP_COUNT(bindings); i++) {
+		bool has_news;
+		while (!op_image_table_bind(table, bindings[i], (struct op_mapper){ 0 }, false)) {
+			poll(&(struct pollfd){ .fd = op_image_table_fd(table), .events = POLLIN },
+			     1, 10);
+			assert_ok(op_image_table_collect(table, &has_news));
+		}
+		assert_int_equal(bindings[i]->image->info.fault, OP_FAULT_DENIED);
+		op_binding_unref(bindings[i]);
+	}
+	op_image_table_free(table);
+	close(gate[0]);
 }
 
 static pid_t start_heavy_process(void)
@@ -155,6 +203,7 @@ int main(void)
 		cmocka_unit_test(endless_mappings_take_bounded_memory_and_spare_the_sampled_ones),
 		cmocka_unit_test(mapping_one_place_again_and_again_loses_no_other),
 		cmocka_unit_test(a_slow_search_for_moved_code_puts_off_the_next),
+		cmocka_unit_test(a_backlog_of_files_waits_for_room_in_the_queue),
 		cmocka_unit_test(after_losses_one_users_processes_are_read_again_only_so_often),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,11 +21,10 @@ static struct op_error *take_if_there(struct op_sink *sink, const struct op_reco
 		       NULL;
 }
 
-struct op_error *op_find_moved_code(struct op_process_table *processes,
-				    const struct op_source_ops *source,
+struct op_error *op_find_moved_code(struct op_process_table *processes, struct op_source *source,
 				    const struct op_record *sample)
 {
-	if (sample->sample.in_kernel || !source->describe_mappings)
+	if (sample->sample.in_kernel || !source->ops->describe_mappings)
 		return NULL;
 	struct op_process **found = op_process_map_find(&processes->processes, sample->pid);
 	struct op_process *process = found ? *found : NULL;
@@ -36,7 +35,7 @@ struct op_error *op_find_moved_code(struct op_process_table *processes,
 	process->search_after = sample->time + SEARCH_INTERVAL;
 	struct search search = { { take_if_there }, processes, sample->sample.address };
 	struct op_reading reading = op_reading_begin();
-	OP_TRY(source->describe_mappings(sample->pid, sample->tid, &search.sink));
+	OP_TRY(source->ops->describe_mappings(source, sample->pid, sample->tid, &search.sink));
 	processes->search_after = sample->time + PRICE_OF_A_SEARCH * op_reading_cost(reading);
 	return NULL;
 }

@@ -5,6 +5,5 @@
 #include "daemon/source/source.h"
 
 /** If that is so for this sample, ask the source what is at its address now. */
-struct op_error *op_find_moved_code(struct op_process_table *processes,
-				    const struct op_source_ops *source,
+struct op_error *op_find_moved_code(struct op_process_table *processes, struct op_source *source,
 				    const struct op_record *sample);

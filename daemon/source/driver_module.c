@@ -15,8 +15,6 @@
 #define MODULE "oprofile"
 #define VERSION_FILE "stream_version"
 #define OR_USE_PERF "Or use perf_event, with: opcontrol --source=perf"
-// The kernel gives its first pid namespace this number.
-#define INITIAL_PID_NAMESPACE 0xEFFFFFFC
 
 struct driver_path {
 	char text[64];
@@ -124,16 +122,10 @@ static struct op_error *check_version(void)
 		"Run `opcontrol --deinit`, and install the module of this release. " OR_USE_PERF);
 }
 
-// The driver gives the host's pids, which would name strangers in our /proc.
-static bool is_on_host(void)
-{
-	struct stat namespace;
-	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == INITIAL_PID_NAMESPACE;
-}
-
 struct op_error *op_driver_load(void)
 {
-	if (geteuid() != 0 || !is_on_host())
+	// The driver gives the host's pids, which would name strangers in another /proc.
+	if (geteuid() != 0 || !op_live_has_hosts_pids())
 		return op_error_advise(op_error_new(ENODEV,
 						    "cannot use the " MODULE " driver: it is "
 						    "only for root, outside of containers"),
@@ -166,7 +158,7 @@ bool op_driver_holds_boot(void)
 
 struct op_error *op_driver_unload(void)
 {
-	if (!is_loaded() || !is_on_host())
+	if (!is_loaded() || !op_live_has_hosts_pids())
 		return NULL;
 	if (is_mounted() && umount(OP_DRIVER_DIR))
 		return op_error_advise(

@@ -117,10 +117,7 @@ static struct op_error *driver_describe_wait(struct op_source *base, uint32_t pi
 					     struct op_sink *sink)
 {
 	struct driver_source *source = driver_source_of(base);
-	struct op_record record;
-	return op_live_find_wait(&source->waits, pid, tid, &record) ?
-		       op_task_watch_pass(&source->stream.tasks, &record, sink) :
-		       NULL;
+	return op_live_describe_wait(&source->waits, &source->stream.tasks, pid, tid, sink);
 }
 
 static bool driver_is_exhausted(struct op_source *base OP_UNUSED)

@@ -5,6 +5,8 @@
 #include "libutil/file.h"
 #include "libutil/ranges.h"
 
+#define INITIAL_PID_NAMESPACE 0xeffffffc // PROC_PID_INIT_INO
+
 bool op_find_field(const char *text, const char *key, char *value, size_t size)
 {
 	const char *line = text;
@@ -69,6 +71,12 @@ struct op_error *op_live_cpus(struct op_u32s *online)
 		for (uint64_t cpu = range.first; cpu <= range.last; cpu++)
 			OP_TRY_ALLOC(op_u32s_push(online, cpu));
 	return NULL;
+}
+
+bool op_live_has_hosts_pids(void)
+{
+	struct stat namespace;
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == INITIAL_PID_NAMESPACE;
 }
 
 uint64_t op_live_clock_offset(void)

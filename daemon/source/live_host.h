@@ -13,3 +13,5 @@ uint64_t op_live_clock_offset(void);
 long op_live_sysctl(const char *name, long otherwise);
 /** The trimmed value on the first line of `text` that starts with `key`. False if there is none. */
 bool op_find_field(const char *text, const char *key, char *value, size_t size);
+/** Whether we are in the initial pid namespace. */
+bool op_live_has_hosts_pids(void);

@@ -82,6 +82,16 @@ bool op_live_read_thread(uint32_t pid, uint32_t tid, struct op_thread_state *ret
 	return true;
 }
 
+static bool read_status_number(uint32_t id, const char *key, uint32_t *ret)
+{
+	char status[1024], value[64];
+	op_read_line(proc_path(id, "status").text, status, sizeof(status));
+	if (!op_find_field(status, key, value, sizeof(value)))
+		return false;
+	*ret = strtoul(value, NULL, 10);
+	return true;
+}
+
 static bool descends_from(const struct op_id_map *parents, const struct op_id_map *roots,
 			  uint32_t pid)
 {
@@ -106,24 +116,14 @@ struct op_error *op_live_add_descendants(struct op_u32s *pids)
 	OP_VECTOR_FOR_EACH(pid, pids)
 		OP_TRY_ALLOC(op_id_map_put(&roots, *pid, 0));
 	OP_VECTOR_FOR_EACH(pid, &all) {
-		struct op_thread_state state;
-		if (op_live_read_thread(*pid, *pid, &state))
-			OP_TRY_ALLOC(op_id_map_put(&parents, *pid, state.parent_pid));
+		uint32_t parent;
+		if (read_status_number(*pid, "PPid:", &parent))
+			OP_TRY_ALLOC(op_id_map_put(&parents, *pid, parent));
 	}
 	OP_VECTOR_FOR_EACH(pid, &all)
 		if (!op_id_map_find(&roots, *pid) && descends_from(&parents, &roots, *pid))
 			OP_TRY_ALLOC(op_u32s_push(pids, *pid));
 	return NULL;
-}
-
-static bool read_status_number(uint32_t id, const char *key, uint32_t *ret)
-{
-	char status[1024], value[64];
-	op_read_line(proc_path(id, "status").text, status, sizeof(status));
-	if (!op_find_field(status, key, value, sizeof(value)))
-		return false;
-	*ret = strtoul(value, NULL, 10);
-	return true;
 }
 
 uint32_t op_live_process_of(uint32_t tid)
@@ -153,9 +153,11 @@ static struct op_error *describe_thread(uint32_t pid, uint32_t tid,
 
 struct op_error *op_live_describe_leader(uint32_t pid, struct op_sink *sink)
 {
-	struct op_thread_state leader;
-	return op_live_read_thread(pid, pid, &leader) ? describe_thread(pid, pid, &leader, sink) :
-							NULL;
+	struct op_thread_state leader = { 0 };
+	if (!op_read_line(proc_path(pid, "comm").text, leader.name, sizeof(leader.name)) ||
+	    !read_status_number(pid, "PPid:", &leader.parent_pid))
+		return NULL;
+	return describe_thread(pid, pid, &leader, sink);
 }
 
 struct op_error *op_live_describe_process(uint32_t pid, struct op_sink *sink)

@@ -1,4 +1,5 @@
-// Reads running processes from /proc. One that ends meanwhile is no error.
+// Reads running processes from /proc. One that ends meanwhile is no error. A process can hold up
+// op_live_read_thread() and op_live_describe_process() for ever, so those are for a scout.
 #pragma once
 
 #include "daemon/source/record.h"
@@ -26,6 +27,6 @@ bool op_live_user_of(uint32_t pid, uint32_t *ret);
 
 /** Give the records that would have brought the process to its present state. */
 struct op_error *op_live_describe_process(uint32_t pid, struct op_sink *sink);
-/** Only that it exists, with its name. */
+/** Only that it exists, with its name, and with no time of its start. */
 struct op_error *op_live_describe_leader(uint32_t pid, struct op_sink *sink);
 struct op_error *op_live_describe_owner(uint32_t pid, struct op_sink *sink);

@@ -10,7 +10,20 @@
 #include "libutil/file.h"
 
 #define MOST_KERNEL_FRAMES 64 // As /proc gives.
-#define CHAIN_ROOM (MOST_KERNEL_FRAMES * sizeof(uint64_t))
+
+// What /proc shows of a thread.
+struct look {
+	struct op_errand errand;
+	uint32_t tid, stack_bytes;
+	bool wants_kernel_stack;
+
+	bool is_alive;
+	struct op_thread_state thread;
+	uint64_t sp, pc, ended_at;
+	size_t stack_size;
+	char kernel_stack[MOST_KERNEL_FRAMES * 128];
+	uint8_t stack[];
+};
 
 void op_live_waits_init(struct op_live_waits *waits, const struct op_live_kernel *kernel,
 			uint32_t stack_bytes)
@@ -24,16 +37,52 @@ void op_live_waits_init(struct op_live_waits *waits, const struct op_live_kernel
 void op_live_waits_release(struct op_live_waits *waits)
 {
 	op_u64_map_release(&waits->kernel_functions);
-	op_buffer_release(&waits->stack);
 }
 
-static bool read_thread_file(const struct op_record *thread, const char *name, char *text,
-			     size_t size)
+static bool read_thread_file(const struct look *look, const char *name, char *text, size_t size)
 {
 	char path[64];
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task/%" PRIu32 "/%s", thread->pid,
-		 thread->tid, name);
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task/%" PRIu32 "/%s", look->errand.pid,
+		 look->tid, name);
 	return op_read_line(path, text, size);
+}
+
+// The line ends with the stack pointer and the pc. Only stopping the thread would give the other
+// registers, and that makes some system calls fail.
+static void read_user_stack(struct look *look)
+{
+	char line[256];
+	char *last =
+		read_thread_file(look, "syscall", line, sizeof(line)) ? strrchr(line, ' ') : NULL;
+	if (!last)
+		return;
+	*last = 0;
+	const char *second_last = strrchr(line, ' ');
+	look->pc = strtoull(last + 1, NULL, 16);
+	look->sp = second_last ? strtoull(second_last, NULL, 16) : 0;
+	struct iovec local = { look->stack, look->stack_bytes },
+		     remote = { (void *)(uintptr_t)look->sp, // NOLINT(performance-no-int-to-ptr)
+				look->stack_bytes };
+	ssize_t size = look->pc ? process_vm_readv((pid_t)look->tid, &local, 1, &remote, 1, 0) : 0;
+	look->stack_size = OP_MAX(size, 0);
+}
+
+static void take_look(struct op_errand *errand)
+{
+	struct look *look = OP_CONTAINER(errand, struct look, errand);
+	look->is_alive =
+		op_live_read_thread(errand->pid, look->tid, &look->thread) && !look->thread.is_dead;
+	bool waits = look->is_alive && look->thread.letter != 'R';
+	if (waits && look->wants_kernel_stack)
+		read_thread_file(look, "stack", look->kernel_stack, sizeof(look->kernel_stack));
+	if (waits && !look->thread.is_kernel_thread)
+		read_user_stack(look);
+	look->ended_at = op_now(CLOCK_MONOTONIC);
+}
+
+static void free_look(struct op_errand *errand)
+{
+	free(OP_CONTAINER(errand, struct look, errand));
 }
 
 // [<0>] name+0xOFFSET/0xSIZE[ [module]]. 0 for a function that kallsyms did not list.
@@ -51,86 +100,78 @@ static uint64_t address_in(const struct op_live_waits *waits, char *line)
 	return start ? *start + offset : 0;
 }
 
-static void read_kernel_stack(struct op_live_waits *waits, uint8_t *room, struct op_record *record)
+static void add_kernel_stack(const struct op_live_waits *waits, char *text,
+			     uint64_t room[MOST_KERNEL_FRAMES], struct op_sample *sample)
 {
-	char text[MOST_KERNEL_FRAMES * 128];
-	struct op_sample *sample = &record->sample;
-	if (!waits->kernel_functions.count ||
-	    !read_thread_file(record, "stack", text, sizeof(text)) || !*text)
-		return;
 	struct op_chain *chain = &sample->kernel_chain;
-	chain->data = room;
-	for (char *rest = text; rest && chain->count < MOST_KERNEL_FRAMES; chain->count++) {
-		uint64_t address = address_in(waits, strsep(&rest, "\n"));
-		memcpy(room + chain->count * sizeof(address), &address, sizeof(address));
-	}
+	chain->data = (const uint8_t *)room;
+	for (char *rest = text; rest && chain->count < MOST_KERNEL_FRAMES; chain->count++)
+		room[chain->count] = address_in(waits, strsep(&rest, "\n"));
 	sample->in_kernel = true;
 	sample->address = op_chain_at(chain, 0) - 1;
 	sample->kernel_chain_is_cut = chain->count == MOST_KERNEL_FRAMES;
 }
 
-// The line ends with the stack pointer and the pc. Only stopping the thread would give the other
-// registers, and that makes some system calls fail.
-static bool read_user_stack(const struct op_live_waits *waits, uint8_t *room,
-			    struct op_record *record)
+static void add_user_stack(const struct look *look, struct op_sample *sample)
 {
-	char line[256];
-	char *last =
-		read_thread_file(record, "syscall", line, sizeof(line)) ? strrchr(line, ' ') : NULL;
-	if (!last)
-		return false;
-	*last = 0;
-	const char *second_last = strrchr(line, ' ');
-	uint64_t pc = strtoull(last + 1, NULL, 16),
-		 sp = second_last ? strtoull(second_last, NULL, 16) : 0;
-	struct iovec local = { room, waits->stack_bytes },
-		     remote = { (void *)(uintptr_t)sp, // NOLINT(performance-no-int-to-ptr)
-				waits->stack_bytes };
-	ssize_t size = pc ? process_vm_readv((pid_t)record->tid, &local, 1, &remote, 1, 0) : 0;
-	if (size <= 0)
-		return false;
-
-	struct op_sample *sample = &record->sample;
 	const struct op_arch *arch = op_perf_native_arch();
-	if (arch == &op_arch_x86_64 && (sp | pc) <= UINT32_MAX)
+	if (arch == &op_arch_x86_64 && (look->sp | look->pc) <= UINT32_MAX)
 		arch = &op_arch_i386;
 	sample->has_user_state = true;
-	sample->user = (struct op_snapshot){ .arch = arch,
-					     .stack = room,
-					     .stack_size = size,
-					     .stack_is_full = size == waits->stack_bytes };
-	op_register_set(&sample->user.registers, arch->sp, sp);
-	op_register_set(&sample->user.registers, arch->pc, pc);
-	sample->address = sample->in_kernel ? sample->address : pc;
-	return true;
+	sample->user =
+		(struct op_snapshot){ .arch = arch,
+				      .stack = look->stack,
+				      .stack_size = look->stack_size,
+				      .stack_is_full = look->stack_size == look->stack_bytes };
+	op_register_set(&sample->user.registers, arch->sp, look->sp);
+	op_register_set(&sample->user.registers, arch->pc, look->pc);
+	sample->address = sample->in_kernel ? sample->address : look->pc;
 }
 
-bool op_live_find_wait(struct op_live_waits *waits, uint32_t pid, uint32_t tid,
-		       struct op_record *ret)
+static struct op_error *pass_finding(const struct op_live_waits *waits, struct look *look,
+				     struct op_task_watch *tasks, struct op_sink *sink)
 {
-	struct op_thread_state thread;
-	if (!op_live_read_thread(pid, tid, &thread) || thread.is_dead)
-		return false;
-	// The kernel shows nobody whether an uninterruptible sleep is for I/O. Most are.
-	struct op_sample stackless = { .cpu = thread.cpu,
-				       .state = thread.letter == 'R' ? OP_RUNNABLE :
-						thread.letter == 'D' ? OP_IO_WAIT :
-								       OP_SLEEPING,
-				       .was_found = true };
-	*ret = (struct op_record){
-		.type = OP_RECORD_SWITCH_OUT, .pid = pid, .tid = tid, .sample = stackless
+	const struct op_thread_state *thread = &look->thread;
+	bool has_stack = thread->is_kernel_thread ? *look->kernel_stack != 0 : look->stack_size > 0;
+	struct op_record record = {
+		.type = OP_RECORD_SWITCH_OUT,
+		.time = look->ended_at - waits->clock_offset,
+		.pid = look->errand.pid,
+		.tid = look->tid,
+		// The kernel shows nobody whether an uninterruptible sleep is for I/O. Most are.
+		.sample = { .cpu = thread->cpu,
+			    .state = thread->letter == 'R' ? OP_RUNNABLE :
+				     thread->letter == 'D' ? OP_IO_WAIT :
+							     OP_SLEEPING,
+			    .lacks_stack = !has_stack,
+			    .was_found = true },
 	};
-	uint8_t *room = op_buffer_reserve(&waits->stack, CHAIN_ROOM + waits->stack_bytes);
-	bool has_stack = room && stackless.state != OP_RUNNABLE;
-	if (has_stack) {
-		read_kernel_stack(waits, room, ret);
-		has_stack = thread.is_kernel_thread ?
-				    ret->sample.in_kernel :
-				    read_user_stack(waits, room + CHAIN_ROOM, ret);
-	}
-	if (!has_stack)
-		ret->sample = stackless;
-	ret->sample.lacks_stack = !has_stack;
-	ret->time = op_now(CLOCK_MONOTONIC) - waits->clock_offset;
-	return true;
+	uint64_t chain[MOST_KERNEL_FRAMES];
+	if (has_stack && *look->kernel_stack)
+		add_kernel_stack(waits, look->kernel_stack, chain, &record.sample);
+	if (look->stack_size)
+		add_user_stack(look, &record.sample);
+	return op_task_watch_pass(tasks, &record, sink);
+}
+
+struct op_error *op_live_describe_wait(const struct op_live_waits *waits,
+				       struct op_task_watch *tasks, uint32_t pid, uint32_t tid,
+				       struct op_sink *sink)
+{
+	uint32_t uid;
+	if (!op_live_user_of(pid, &uid))
+		return NULL;
+	struct look *look = malloc(sizeof(*look) + waits->stack_bytes);
+	OP_TRY_ALLOC(look);
+	*look = (struct look){ .errand = { take_look, free_look, pid, uid, OP_PRICE_OF_ROUTINE },
+			       .tid = tid,
+			       .stack_bytes = waits->stack_bytes,
+			       .wants_kernel_stack = waits->kernel_functions.count };
+	struct op_errand *errand = &look->errand;
+	OP_TRY(op_scout_send(&tasks->scout, &errand));
+	if (!errand)
+		return NULL;
+	struct op_error *err = look->is_alive ? pass_finding(waits, look, tasks, sink) : NULL;
+	free_look(errand);
+	return err;
 }

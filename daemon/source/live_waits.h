@@ -2,14 +2,13 @@
 #pragma once
 
 #include "daemon/source/live_kernel.h"
-#include "libutil/map.h"
+#include "daemon/source/task_watch.h"
 
 /** A zeroed one may be released. */
 struct op_live_waits {
 	uint32_t stack_bytes;
 	uint64_t clock_offset;
 	struct op_u64_map kernel_functions;
-	struct op_buffer stack;
 };
 
 /** This takes some 50 ms, so do it before sampling starts. */
@@ -17,8 +16,9 @@ void op_live_waits_init(struct op_live_waits *waits, const struct op_live_kernel
 			uint32_t stack_bytes);
 void op_live_waits_release(struct op_live_waits *waits);
 /**
- * A switch out that `was_found`, which lasts until the next call. Its state is OP_RUNNABLE for a
- * thread that runs or could. False if the thread has ended.
+ * Pass a switch out that `was_found` through `tasks`. Its state is OP_RUNNABLE for a thread that
+ * runs or could. There is none if the thread has ended, or cannot be read now.
  */
-bool op_live_find_wait(struct op_live_waits *waits, uint32_t pid, uint32_t tid,
-		       struct op_record *ret);
+struct op_error *op_live_describe_wait(const struct op_live_waits *waits,
+				       struct op_task_watch *tasks, uint32_t pid, uint32_t tid,
+				       struct op_sink *sink);

@@ -21,16 +21,6 @@ struct attacher {
 	size_t refused; // Descendants that we may not profile.
 };
 
-static bool open_into(struct op_perf_event_vector *list, struct perf_event_attr *attr,
-		      uint32_t event, pid_t tid, uint32_t cpu, const struct op_ring *ring)
-{
-	OP_AUTO_FD int fd = op_perf_open(attr, tid, (int)cpu);
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ||
-	    !op_perf_event_vector_push(list, (struct op_perf_event){ fd, event }))
-		return false;
-	return op_take_fd(&fd) >= 0;
-}
-
 static int last_fd(const struct op_perf_event_vector *list)
 {
 	return list->items[list->count - 1].fd;
@@ -42,7 +32,7 @@ static struct op_error *attach_on_cpu(const struct attacher *attacher, pid_t tid
 	struct op_perf_events *events = attacher->events;
 	const struct op_recording *recording = attacher->recording;
 	struct perf_event_attr attr = op_perf_tracker_attr(recording->scope);
-	if (!open_into(&events->trackers, &attr, 0, tid, cpu->cpu, &cpu->tasks))
+	if (!op_ring_feed(&events->trackers, attr, 0, tid, cpu->cpu, &cpu->tasks))
 		return op_perf_explain("that follows tasks", tid);
 	if (recording->scope != OP_SCOPE_COMMAND)
 		ioctl(last_fd(&events->trackers), PERF_EVENT_IOC_ENABLE, 0);
@@ -54,7 +44,7 @@ static struct op_error *attach_on_cpu(const struct attacher *attacher, pid_t tid
 			continue;
 		attr = op_perf_sampler_attr(&recording->events.items[i], encoding, recording);
 		uint64_t id;
-		if (!open_into(&events->samplers, &attr, i, tid, cpu->cpu, &cpu->samples) ||
+		if (!op_ring_feed(&events->samplers, attr, i, tid, cpu->cpu, &cpu->samples) ||
 		    ioctl(last_fd(&events->samplers), PERF_EVENT_IOC_ID, &id))
 			return op_perf_explain(recording->events.items[i].name, tid);
 		OP_TRY_ALLOC(op_id_map_put(&events->event_of_id, id, i));
@@ -144,21 +134,14 @@ void op_perf_events_watch_bpf(struct op_perf_events *events, const struct op_rin
 {
 	struct perf_event_attr attr = op_perf_bpf_attr();
 	OP_VECTOR_FOR_EACH(cpu, &rings->cpus)
-		open_into(&events->bpf_watchers, &attr, 0, -1, cpu->cpu, &cpu->tasks);
-}
-
-static void close_all(struct op_perf_event_vector *list)
-{
-	OP_VECTOR_FOR_EACH(event, list)
-		op_close(&event->fd);
-	op_perf_event_vector_release(list);
+		op_ring_feed(&events->bpf_watchers, attr, 0, -1, cpu->cpu, &cpu->tasks);
 }
 
 void op_perf_events_release(struct op_perf_events *events)
 {
-	close_all(&events->samplers);
-	close_all(&events->trackers);
-	close_all(&events->bpf_watchers);
+	op_close_feeds(&events->samplers);
+	op_close_feeds(&events->trackers);
+	op_close_feeds(&events->bpf_watchers);
 	op_id_map_release(&events->event_of_id);
 	op_u32s_release(&events->pids);
 	op_id_map_release(&events->attached_tids);

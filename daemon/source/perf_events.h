@@ -6,12 +6,6 @@
 #include "libop/events/encoding.h"
 #include "libutil/map.h"
 
-struct op_perf_event {
-	int fd;
-	uint32_t event; // Its index in the recording; unused for a tracker.
-};
-OP_DEFINE_VECTOR(op_perf_event_vector, struct op_perf_event)
-
 /** A zeroed one is empty. */
 struct op_perf_events {
 	struct op_event_setups setups;	   // Set it before the events are opened.

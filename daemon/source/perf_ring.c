@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "daemon/source/perf_attr.h"
@@ -52,6 +53,23 @@ void op_ring_unmap(struct op_ring *ring)
 		munmap(ring->control, page_size() + ring->size);
 	op_close(&ring->fd);
 	op_buffer_release(&ring->unwrapped);
+}
+
+bool op_ring_feed(struct op_perf_event_vector *feeds, struct perf_event_attr attr, uint32_t event,
+		  pid_t tid, uint32_t cpu, const struct op_ring *ring)
+{
+	OP_AUTO_FD int fd = op_perf_open(&attr, tid, (int)cpu);
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ||
+	    !op_perf_event_vector_push(feeds, (struct op_perf_event){ fd, event }))
+		return false;
+	return op_take_fd(&fd) >= 0;
+}
+
+void op_close_feeds(struct op_perf_event_vector *feeds)
+{
+	OP_VECTOR_FOR_EACH(feed, feeds)
+		op_close(&feed->fd);
+	op_perf_event_vector_release(feeds);
 }
 
 static void unmap_all(struct op_rings *rings)

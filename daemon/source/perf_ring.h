@@ -48,3 +48,14 @@ void op_ring_pass(struct op_ring *ring);
 void op_ring_give_back(struct op_ring *ring);
 /** Both of those. */
 void op_ring_consume(struct op_ring *ring);
+
+struct op_perf_event {
+	int fd;
+	uint32_t event; // Its index in the recording; unused for a tracker.
+};
+OP_DEFINE_VECTOR(op_perf_event_vector, struct op_perf_event)
+
+/** Open an event that writes to `ring`, and add it to `feeds`. A failure leaves errno. */
+bool op_ring_feed(struct op_perf_event_vector *feeds, struct perf_event_attr attr, uint32_t event,
+		  pid_t tid, uint32_t cpu, const struct op_ring *ring);
+void op_close_feeds(struct op_perf_event_vector *feeds);

@@ -2,7 +2,6 @@
 
 #include "daemon/source/live_files.h"
 #include "daemon/source/live_host.h"
-#include "daemon/source/live_maps.h"
 #include "daemon/source/live_tasks.h"
 #include "daemon/source/perf_attr.h"
 #include "daemon/source/perf_merge.h"
@@ -169,7 +168,7 @@ static struct op_error *restart_on(struct op_perf_source *source, const struct o
 		// One of them has gone again, so the next look will do.
 		return err->code == ENODEV ? NULL : OP_TAKE(err);
 	}
-	op_task_watch_release(&source->tasks); // Each process may have changed unseen.
+	op_task_watch_forget(&source->tasks); // Each process may have changed unseen.
 	struct op_record gap = { .type = OP_RECORD_TALLY,
 				 .time = now_of(source),
 				 .tally = { OP_SWITCH_RECORDS_LOST, 1 } };
@@ -256,6 +255,12 @@ static struct op_error *perf_drain(struct op_source *base, struct op_sink *sink)
 		       NULL;
 }
 
+static struct op_error *perf_describe_mappings(struct op_source *base, uint32_t pid, uint32_t tid,
+					       struct op_sink *sink)
+{
+	return op_task_watch_describe_mappings(&perf_source_of(base)->tasks, pid, tid, sink);
+}
+
 static bool perf_is_exhausted(struct op_source *base)
 {
 	return base->recording.scope != OP_SCOPE_SYSTEM &&
@@ -268,7 +273,7 @@ const struct op_source_ops op_perf_source_ops = {
 	.start = perf_start,
 	.drain = perf_drain,
 	.stop = perf_stop,
-	.describe_mappings = op_live_describe_mappings,
+	.describe_mappings = perf_describe_mappings,
 	.describe_wait = op_perf_describe_wait,
 	.is_exhausted = perf_is_exhausted,
 	.close = perf_close,

@@ -1,8 +1,8 @@
 #include "daemon/source/perf_switch_events.h"
 
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 
+#include "daemon/source/live_host.h"
 #include "daemon/source/perf_attr.h"
 #include "daemon/source/perf_probe.h"
 
@@ -11,22 +11,14 @@
 #define STACK_RING (4 * OP_MIB)
 // With few CPUs, twice the time costs little, and the recorder is more often kept waiting.
 #define FEW_CPUS 4
-#define INITIAL_PID_NAMESPACE 0xeffffffc // PROC_PID_INIT_INO
 
 // Primes, and ones that few loops count to.
 const uint64_t op_stack_periods[OP_STACK_PERIODS] = { 1, 13, 127 };
 
-static void close_all(struct op_perf_event_vector *list)
-{
-	OP_VECTOR_FOR_EACH(event, list)
-		op_close(&event->fd);
-	op_perf_event_vector_release(list);
-}
-
 static void unmap_rings(struct op_switch_events *events)
 {
 	OP_VECTOR_FOR_EACH(cpu, &events->cpus) {
-		close_all(&cpu->stack_takers);
+		op_close_feeds(&cpu->stack_takers);
 		op_ring_unmap(&cpu->switches);
 		op_ring_unmap(&cpu->stacks);
 	}
@@ -35,7 +27,7 @@ static void unmap_rings(struct op_switch_events *events)
 
 void op_switch_events_release(struct op_switch_events *events)
 {
-	close_all(&events->others);
+	op_close_feeds(&events->others);
 	unmap_rings(events);
 	op_switch_cpus_release(&events->cpus);
 	op_id_map_release(&events->attached_tids);
@@ -57,23 +49,12 @@ static bool map_rings(struct op_switch_events *events, const struct op_rings *ri
 	return true;
 }
 
-static bool open_into(struct op_perf_event_vector *list, struct perf_event_attr attr,
-		      uint32_t index, pid_t tid, uint32_t cpu, const struct op_ring *ring)
-{
-	OP_AUTO_FD int fd = op_perf_open(&attr, tid, (int)cpu);
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ||
-	    !op_perf_event_vector_push(list, (struct op_perf_event){ fd, index }))
-		return false;
-	return op_take_fd(&fd) >= 0;
-}
-
 // On whole CPUs, since anyone may wake our threads. sched_waking would be earlier by an interrupt,
 // but may come before the thread has left its CPU.
 static bool watch_wake_ups(struct op_switch_events *events)
 {
 	// A tracepoint numbers threads as the initial namespace does.
-	struct stat pids;
-	if ((stat("/proc/self/ns/pid", &pids) == 0 && pids.st_ino != INITIAL_PID_NAMESPACE) ||
+	if (!op_live_has_hosts_pids() ||
 	    !op_find_tracepoint("sched/sched_wakeup", "pid", &events->wake_up))
 		return false;
 	struct perf_event_attr attr =
@@ -83,8 +64,8 @@ static bool watch_wake_ups(struct op_switch_events *events)
 				     &(struct op_recording){ .scope = OP_SCOPE_SYSTEM });
 	attr.sample_type = OP_WAKE_UP_SAMPLE_TYPE;
 	OP_VECTOR_FOR_EACH(cpu, &events->cpus) {
-		if (!open_into(&events->others, attr, 0, -1, cpu->cpu, &cpu->switches)) {
-			close_all(&events->others);
+		if (!op_ring_feed(&events->others, attr, 0, -1, cpu->cpu, &cpu->switches)) {
+			op_close_feeds(&events->others);
 			return false;
 		}
 	}
@@ -115,7 +96,7 @@ static bool attach_on_cpu(struct op_switch_events *events, pid_t tid, struct op_
 	struct perf_event_attr attr = op_perf_tracker_attr(events->scope);
 	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 0;
 	attr.context_switch = 1;
-	if (!open_into(&events->others, attr, 0, tid, cpu->cpu, &cpu->switches))
+	if (!op_ring_feed(&events->others, attr, 0, tid, cpu->cpu, &cpu->switches))
 		return false;
 	for (uint32_t i = 0; events->stack_bytes && i < OP_STACK_PERIODS; i++) {
 		attr = op_perf_sampler_attr(
@@ -128,7 +109,7 @@ static bool attach_on_cpu(struct op_switch_events *events, pid_t tid, struct op_
 						.stack_bytes = events->stack_bytes });
 		attr.enable_on_exec &= i == 0;
 		events->stack_sample_type = attr.sample_type;
-		if (!open_into(&cpu->stack_takers, attr, i, tid, cpu->cpu, &cpu->stacks))
+		if (!op_ring_feed(&cpu->stack_takers, attr, i, tid, cpu->cpu, &cpu->stacks))
 			return false;
 	}
 	return true;

@@ -101,10 +101,9 @@ struct op_error *op_perf_describe_wait(struct op_source *base, uint32_t pid, uin
 	// Of a thread that we were refused, no record would end the wait.
 	bool was_refused = op_id_map_find(&source->events.attached_tids, tid) &&
 			   !op_id_map_find(&source->switches->events.attached_tids, tid);
-	struct op_record record;
-	return !was_refused && op_live_find_wait(&source->switches->live, pid, tid, &record) ?
-		       op_task_watch_pass(&source->tasks, &record, sink) :
-		       NULL;
+	if (was_refused)
+		return NULL;
+	return op_live_describe_wait(&source->switches->live, &source->tasks, pid, tid, sink);
 }
 
 static void fit_period(struct reading *reading, uint64_t time)

@@ -56,7 +56,8 @@ struct op_source_ops {
 	/** Have the next drain find all files that only the source still holds. May be NULL too. */
 	void (*hurry)(struct op_source *source);
 	/** Describe a process's mappings as they are now. May be NULL. */
-	struct op_error *(*describe_mappings)(uint32_t pid, uint32_t tid, struct op_sink *sink);
+	struct op_error *(*describe_mappings)(struct op_source *source, uint32_t pid, uint32_t tid,
+					      struct op_sink *sink);
 	/** Give a switch out that `was_found`, as live_waits.h makes it. May be NULL. */
 	struct op_error *(*describe_wait)(struct op_source *source, uint32_t pid, uint32_t tid,
 					  struct op_sink *sink);

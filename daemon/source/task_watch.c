@@ -1,6 +1,6 @@
 #include "daemon/source/task_watch.h"
 
-#include "daemon/source/live_maps.h"
+#include "daemon/source/description.h"
 #include "daemon/source/live_tasks.h"
 
 enum knowledge {
@@ -12,21 +12,23 @@ enum knowledge {
 
 // Ended processes stay for their last samples. Past this many we start afresh from /proc.
 #define MOST_PROCESSES 150000
-// A user can have records lost, and make their processes slow to read again. That may take a
-// twentieth of our time, after a first quarter of a second.
-#define PRICE_OF_READING 20
-#define CREDIT (5 * OP_SECOND)
 
-void op_task_watch_release(struct op_task_watch *watch)
+void op_task_watch_forget(struct op_task_watch *watch)
 {
 	op_id_map_release(&watch->processes);
 	op_id_map_release(&watch->deferred);
 }
 
+void op_task_watch_release(struct op_task_watch *watch)
+{
+	op_task_watch_forget(watch);
+	op_scout_release(&watch->scout);
+}
+
 static struct op_error *note(struct op_task_watch *watch, uint32_t pid, enum knowledge knowledge)
 {
 	if (watch->processes.count >= MOST_PROCESSES)
-		op_task_watch_release(watch);
+		op_task_watch_forget(watch);
 	OP_TRY_ALLOC(op_id_map_put(&watch->processes, pid, knowledge));
 	return NULL;
 }
@@ -37,11 +39,42 @@ static enum knowledge knowledge_of(const struct op_task_watch *watch, uint32_t p
 	return known ? *known : UNTOLD;
 }
 
+static struct op_inquiry inquiry_for(uint32_t pid, enum op_price price)
+{
+	struct op_inquiry inquiry = { .pid = pid, .price = price };
+	op_live_user_of(pid, &inquiry.uid); // If it has gone, there is nothing to read.
+	return inquiry;
+}
+
+static struct op_error *describe_or_defer(struct op_task_watch *watch, uint32_t pid,
+					  enum op_price price, struct op_sink *sink)
+{
+	struct op_inquiry inquiry = inquiry_for(pid, price);
+	bool was_read;
+	op_id_map_remove(&watch->deferred, pid);
+	OP_TRY(op_describe(&watch->scout, inquiry, sink, &was_read));
+	OP_TRY(note(watch, pid, was_read ? MAPPED : UNTOLD));
+	if (was_read)
+		return NULL;
+	// Meanwhile it has no mappings, since the ones that we knew may give false names.
+	OP_TRY_ALLOC(op_id_map_put(&watch->deferred, pid, inquiry.uid));
+	OP_TRY(op_live_describe_leader(pid, sink));
+	return op_live_describe_owner(pid, sink);
+}
+
 struct op_error *op_task_watch_describe(struct op_task_watch *watch, uint32_t pid,
 					struct op_sink *sink)
 {
-	OP_TRY(note(watch, pid, MAPPED));
-	return op_live_describe_process(pid, sink);
+	return describe_or_defer(watch, pid, OP_PRICE_OF_ROUTINE, sink);
+}
+
+struct op_error *op_task_watch_describe_mappings(struct op_task_watch *watch, uint32_t pid,
+						 uint32_t tid, struct op_sink *sink)
+{
+	struct op_inquiry inquiry = inquiry_for(pid, OP_PRICE_ON_DEMAND);
+	inquiry.mapper = tid;
+	bool was_read;
+	return op_describe(&watch->scout, inquiry, sink, &was_read);
 }
 
 struct op_error *op_task_watch_expect(struct op_task_watch *watch, uint32_t pid, uint64_t time,
@@ -57,34 +90,6 @@ struct op_error *op_task_watch_expect(struct op_task_watch *watch, uint32_t pid,
 	return op_live_describe_owner(pid, sink);
 }
 
-static bool is_in_debt(const struct op_task_watch *watch, uint32_t uid)
-{
-	return watch->paid_until[op_share_of_user(uid)] > op_now(CLOCK_MONOTONIC) + CREDIT;
-}
-
-static struct op_error *describe_at_a_price(struct op_task_watch *watch, uint32_t pid, uint32_t uid,
-					    struct op_sink *sink)
-{
-	struct op_reading reading = op_reading_begin();
-	op_id_map_remove(&watch->deferred, pid);
-	OP_TRY(op_live_describe_process(pid, sink));
-	uint64_t *paid_until = &watch->paid_until[op_share_of_user(uid)];
-	if (uid && uid != geteuid())
-		*paid_until = OP_MAX(*paid_until, op_now(CLOCK_MONOTONIC)) +
-			      PRICE_OF_READING * op_reading_cost(reading);
-	return NULL;
-}
-
-// Meanwhile it has no mappings, since the ones that we knew may give false names.
-static struct op_error *defer(struct op_task_watch *watch, uint32_t pid, uint32_t uid,
-			      struct op_sink *sink)
-{
-	OP_TRY(note(watch, pid, UNTOLD));
-	OP_TRY_ALLOC(op_id_map_put(&watch->deferred, pid, uid));
-	OP_TRY(op_live_describe_leader(pid, sink));
-	return op_live_describe_owner(pid, sink);
-}
-
 // As late as this, because servers change their user after the fork, and most processes never
 // get a sample.
 static struct op_error *prepare_for_sample(struct op_task_watch *watch, uint32_t pid,
@@ -95,12 +100,11 @@ static struct op_error *prepare_for_sample(struct op_task_watch *watch, uint32_t
 		return NULL;
 	if (knowledge == UNTOLD) {
 		const uint32_t *deferred = op_id_map_find(&watch->deferred, pid);
-		if (deferred && is_in_debt(watch, *deferred))
+		if (deferred && !op_scout_is_willing(&watch->scout, pid, *deferred))
 			return NULL;
-		uint32_t uid = 0;
-		if (op_live_user_of(pid, &uid) && is_in_debt(watch, uid))
-			return defer(watch, pid, uid, sink);
-		OP_TRY(describe_at_a_price(watch, pid, uid, sink));
+		OP_TRY(describe_or_defer(watch, pid, OP_PRICE_ON_DEMAND, sink));
+		if (knowledge_of(watch, pid) == UNTOLD)
+			return NULL;
 	}
 	OP_TRY(note(watch, pid, wanted));
 	return op_live_describe_owner(pid, sink);
@@ -121,6 +125,6 @@ struct op_error *op_task_watch_pass(struct op_task_watch *watch, const struct op
 			    knowledge_of(watch, record->fork.parent_pid) == UNTOLD ? UNTOLD :
 										     MAPPED));
 	else if (record->type == OP_RECORD_TALLY && record->tally.cause == OP_TASK_RECORDS_LOST)
-		op_task_watch_release(watch);
+		op_task_watch_forget(watch);
 	return sink->take(sink, record);
 }

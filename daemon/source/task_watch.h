@@ -3,21 +3,24 @@
 #pragma once
 
 #include "daemon/source/record.h"
-#include "libutil/map.h"
-#include "libutil/user_share.h"
+#include "daemon/source/scout.h"
 
 /** A zeroed one knows no process. */
 struct op_task_watch {
 	struct op_id_map processes; // By pid: what the sink has been told.
-	struct op_id_map
-		deferred; // By pid: the user, whose processes have been too costly to read.
-	uint64_t paid_until[OP_USER_SHARES];
+	struct op_id_map deferred;  // By pid: the user, of a process that could not be read yet.
+	struct op_scout scout;
 };
 
 void op_task_watch_release(struct op_task_watch *watch);
+/** Read each process again at its next sample. */
+void op_task_watch_forget(struct op_task_watch *watch);
 /** Tell the sink of a running process. */
 struct op_error *op_task_watch_describe(struct op_task_watch *watch, uint32_t pid,
 					struct op_sink *sink);
+/** Only of its mappings, and only if they can be read now. */
+struct op_error *op_task_watch_describe_mappings(struct op_task_watch *watch, uint32_t pid,
+						 uint32_t tid, struct op_sink *sink);
 /** Tell the sink of a process that is about to exec. */
 struct op_error *op_task_watch_expect(struct op_task_watch *watch, uint32_t pid, uint64_t time,
 				      struct op_sink *sink);

@@ -1,6 +1,7 @@
 // stuck_fs FILE DIR: mounts a filesystem in which the files 1, 2 and so on all hold what FILE does.
-// Root gets no answer when it opens an odd one, or closes an even one. Each request that is left
-// hanging prints a line. Ending this process lets them all fail.
+// Root gets no answer when it opens an odd one, or closes an even one, and nobody gets one on
+// reading one from 1000 on. Each request that is left hanging prints a line. Ending this process
+// lets them all fail.
 #define FUSE_USE_VERSION 35
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +13,7 @@
 
 #define CACHE_SECONDS 3600
 #define FIRST_INODE 100
+#define NEVER_READ (FIRST_INODE + 1000)
 
 static int backing_of(fuse_req_t request)
 {
@@ -72,8 +74,11 @@ static void close_file(fuse_req_t request, fuse_ino_t inode, struct fuse_file_in
 static void read_file(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
 		      struct fuse_file_info *file)
 {
-	(void)inode;
 	(void)file;
+	if (inode >= NEVER_READ) {
+		dprintf(1, "read\n");
+		return;
+	}
 	struct fuse_bufvec bytes = FUSE_BUFVEC_INIT(size);
 	bytes.buf[0].flags = FUSE_BUF_IS_FD | FUSE_BUF_FD_SEEK;
 	bytes.buf[0].fd = backing_of(request);
