@@ -1,7 +1,6 @@
 #include "daemon/journal.h"
 
 #include <inttypes.h>
-#include <sys/random.h>
 
 #include "daemon/load_meter.h"
 #include "libdb/segment_writer.h"
@@ -34,9 +33,7 @@ static struct op_error *begin_segment(struct op_journal *journal)
 	struct op_segment_header header = { .step_length = OP_STEP_LENGTH,
 					    .slept = op_time_asleep(),
 					    .recording = *journal->options.recording };
-	// GRND_INSECURE never waits for entropy. An id has only to be unique.
-	if (getrandom(header.id.bytes, sizeof(header.id.bytes), GRND_INSECURE) < 0)
-		return op_error_errno("cannot draw an id for a segment");
+	OP_TRY(op_segment_id_draw(&header.id));
 	struct op_segment_writer *writer;
 	OP_TRY(op_segment_writer_new(&header, &writer));
 	if (journal->writer)

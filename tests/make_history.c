@@ -10,7 +10,6 @@
 //   set SECONDS                  the wall clock moves by this much
 //   tend SECONDS [KEEP]          upkeep does all that is due, that much later
 #include <inttypes.h>
-#include <sys/random.h>
 
 #include "libdb/image_store.h"
 #include "libdb/segment_writer.h"
@@ -83,8 +82,7 @@ static struct op_error *prepare(struct machine *machine, struct lane *lane, cons
 	struct op_segment_id *id = &machine->header.id;
 	if (!lane->writer) {
 		*lane = (struct lane){ .fd = -1, .flushed_at = machine->time };
-		if (getrandom(id->bytes, sizeof(id->bytes), GRND_INSECURE) < 0)
-			return op_error_errno("cannot draw an id");
+		OP_TRY(op_segment_id_draw(id));
 		OP_TRY(op_segment_writer_new(&machine->header, &lane->writer));
 		OP_TRY(op_session_dir_new_segment(machine->dir, machine->time + machine->offset, id,
 						  &lane->fd));

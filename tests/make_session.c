@@ -1,7 +1,6 @@
 // make_session DIR SEPARATION [SETTING=NUMBER]... < LINES: a session with exact counts, for tests
 // of reports. Each line is: COUNT[@STEP] EVENT TASK CPU CUT APPLICATION FILE:OFFSET..., innermost
 // frame first. A task is TID, or TID:PID:NAME:UID:CGROUP.
-#include <sys/random.h>
 
 #include "libdb/image_store.h"
 #include "libdb/segment_writer.h"
@@ -139,8 +138,7 @@ static struct op_error *make_session(const char *path, unsigned int separation, 
 	for (; *words; words++)
 		OP_TRY(set(&settings, *words));
 	apply(&settings, &header.recording);
-	if (getrandom(header.id.bytes, sizeof(header.id.bytes), GRND_INSECURE) < 0)
-		return op_error_errno("cannot draw an id");
+	OP_TRY(op_segment_id_draw(&header.id));
 	OP_AUTO(op_segment_writer) *writer = NULL;
 	OP_TRY(op_segment_writer_new(&header, &writer));
 	char line[4096];

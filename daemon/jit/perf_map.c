@@ -6,7 +6,6 @@
 
 #define LINE_LIMIT (64 * OP_KIB)
 #define CODE_LIMIT (32 * OP_MIB) // For one look at the file.
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool take_number(char **rest, uint64_t *ret)
 {
@@ -19,8 +18,7 @@ static bool take_number(char **rest, uint64_t *ret)
 static void take_line(struct op_jit_parser *parser, char *line, struct op_jit_window time)
 {
 	struct op_jit_record record = { .kind = OP_JIT_LOAD, .time = time };
-	line = op_trim(line +
-		       (op_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+	line = op_trim(line + op_byte_order_mark_size(line));
 	if (!*line)
 		return;
 	if (!take_number(&line, &record.start) || !take_number(&line, &record.size) ||

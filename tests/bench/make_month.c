@@ -4,7 +4,6 @@
 // method.
 #include <inttypes.h>
 #include <math.h>
-#include <sys/random.h>
 
 #include "libdb/segment_copy.h"
 #include "libdb/upkeep.h"
@@ -179,8 +178,7 @@ static struct op_error *add_segment(struct month *month, uint64_t start)
 	op_id_map_release(&month->tasks);
 	OP_SCOPED(op_segment_copy) copy = { 0 };
 	OP_AUTO_FD int fd = -1;
-	if (getrandom(&seed->header.id, sizeof(seed->header.id), GRND_INSECURE) < 0)
-		return op_error_errno("cannot draw an id");
+	OP_TRY(op_segment_id_draw(&seed->header.id));
 	OP_TRY(op_segment_writer_new(&seed->header, &copy.writer));
 	OP_TRY(op_session_dir_new_segment(month->dir, START + start, &seed->header.id, &fd));
 	op_segment_copy_from(&copy, seed);
