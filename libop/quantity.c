@@ -128,6 +128,7 @@ struct op_quantity_text op_duration_text(uint64_t duration)
 			 (double)tenths / 10);
 		return out;
 	}
+	duration = OP_MIN(duration, UINT64_MAX - OP_HOUR); // Rounding must not overflow.
 	const struct unit *unit = days_and_less;
 	while (duration + OP_SECOND / 2 < unit->size)
 		unit++;

@@ -12,8 +12,9 @@ bool op_find_field(const char *text, const char *key, char *value, size_t size)
 	const char *line = text;
 	while (!op_starts_with(line, key)) {
 		line = strchr(line, '\n');
-		if (!line++)
+		if (!line)
 			return false;
+		line++;
 	}
 	line += strlen(key);
 	line += strspn(line, " \t:");
