@@ -1,5 +1,6 @@
 #include "pp/report_plan.h"
 
+#include "libop/settings.h"
 #include "pp/profile/batches.h"
 
 #define MOST_STACKS 2000000
@@ -165,6 +166,8 @@ static void settle_view_options(const struct op_report_options *options,
 	view->samples = plan->writer->samples;
 	if (options->step)
 		view->samples.step = options->step;
+	if (options->owners && options->has_separation && (options->separation & OP_SEPARATE_CPU))
+		op_notify(notices, "warning: --by adds up the CPUs. To see one, give cpu:N.");
 	if (op_shows_whole_stacks(plan))
 		view->arcs = view->inclusive = false;
 	if (plan->view != OP_VIEW_OUTLINE)

@@ -170,6 +170,20 @@ static bool is_excluded(const struct op_spec *spec, const char *name)
 	return false;
 }
 
+static void warn_of_idle_exclusions(const struct op_spec *spec, const struct op_notices *notices)
+{
+	const struct op_terms *named = &spec->terms[OP_TAG_SESSION];
+	OP_VECTOR_FOR_EACH(term, &spec->terms[OP_TAG_SESSION_EXCLUDE]) {
+		bool excludes = !named->count && strcmp(term->text, OP_CURRENT_SESSION) == 0;
+		OP_VECTOR_FOR_EACH(session, named)
+			excludes |= strcmp(term->text, session->text) == 0;
+		if (!excludes)
+			op_notify(notices,
+				  "warning: session-exclude:%s names none of the chosen sessions.",
+				  term->text);
+	}
+}
+
 struct op_error *op_sessions_settle_dir(struct op_sessions *sessions, const char *dir,
 					const char *role, const struct op_spec *spec,
 					const struct op_notices *notices)
@@ -266,6 +280,7 @@ struct op_error *op_sessions_find(struct op_sessions *sessions, const char *dir,
 	sessions->index.most_held = getrlimit(RLIMIT_NOFILE, &files) ? 0 : files.rlim_cur / 4;
 	sessions->range = sessions->index.range = spec->range;
 	OP_TRY(op_sessions_settle_dir(sessions, dir, role, spec, notices));
+	warn_of_idle_exclusions(spec, notices);
 	if (!named->count && !is_excluded(spec, OP_CURRENT_SESSION))
 		OP_TRY(add_session(sessions, OP_CURRENT_SESSION, false, notices));
 	OP_VECTOR_FOR_EACH(term, named)
