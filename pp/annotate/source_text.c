@@ -3,7 +3,6 @@
 #include "libutil/file.h"
 
 #define SOURCE_LIMIT (128 * OP_MIB)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 void op_source_text_release(struct op_source_text *text)
 {
@@ -15,7 +14,7 @@ struct op_error *op_source_text_read(struct op_source_text *text, const char *pa
 {
 	OP_TRY(op_read_file(AT_FDCWD, path, SOURCE_LIMIT, &text->bytes));
 	const char *at = op_buffer_text(&text->bytes), *end = at + text->bytes.size;
-	at += op_starts_with(at, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	at += op_byte_order_mark_size(at);
 	while (at < end) {
 		struct op_text_line line = { .text = at };
 		while (at < end && *at != '\n' && *at != '\r')
