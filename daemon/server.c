@@ -105,13 +105,22 @@ static void tell_client(void *client, const char *line)
 	op_message_send(*(int *)client, &(struct op_message){ OP_SAY_NOTICE, { line } });
 }
 
+// The client sees only that the connection ends.
+static void note_if_short_of_memory(const struct op_service *service)
+{
+	if (errno == ENOMEM)
+		op_log(service->log_fd, "there was no memory to talk to a client");
+}
+
 static void serve(struct op_server *server, int *client)
 {
 	struct op_service *service = server->service;
 	OP_SCOPED(op_buffer) storage = { 0 };
 	struct op_message request;
-	if (!op_message_receive(*client, &storage, &request))
+	if (!op_message_receive(*client, &storage, &request)) {
+		note_if_short_of_memory(service);
 		return;
+	}
 	service->listener = &(struct op_notices){ .say = tell_client, .context = client };
 	OP_AUTO(op_error) *err = is_allowed(*client, request.kind) ?
 					 perform(server, &request) :
@@ -126,7 +135,8 @@ static void serve(struct op_server *server, int *client)
 		snprintf(code, sizeof(code), "%d", err->code);
 		answer = (struct op_message){ OP_SAY_FAILED, { err->cause, err->remedy, code } };
 	}
-	op_message_send(*client, &answer);
+	if (!op_message_send(*client, &answer))
+		note_if_short_of_memory(service);
 }
 
 // A client that stays silent only holds its place until others need it.

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <link.h>
 #include <locale.h>
 #include <signal.h>
@@ -150,6 +151,15 @@ char *setlocale(int category, const char *locale)
 	char *name = REAL(setlocale)(category, locale);
 	is_inside = false;
 	return name;
+}
+
+// Its name service crashes.
+struct group *getgrnam(const char *name)
+{
+	is_inside = true;
+	struct group *group = REAL(getgrnam)(name);
+	is_inside = false;
+	return group;
 }
 
 // ASan's own versions of these three do not call the ones above.

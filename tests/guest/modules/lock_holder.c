@@ -9,7 +9,7 @@ static int hold(const char *value, const struct kernel_param *parameter)
 {
 	mmap_write_lock(current->mm);
 	while (!signal_pending(current))
-		schedule_timeout_interruptible(HZ);
+		schedule_timeout_interruptible(MAX_SCHEDULE_TIMEOUT);
 	mmap_write_unlock(current->mm);
 	return 0;
 }
