@@ -1,5 +1,6 @@
 // oprofiled: the daemon that records the whole system.
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/wait.h>
 
 #include "daemon/privileges.h"
@@ -9,6 +10,7 @@
 #include "libutil/file.h"
 
 #define PROGRAM "oprofiled"
+#define MAPPED_FROM (256 * OP_KIB)
 
 enum {
 	OPTION_EVENTS = OP_SETTING_END,
@@ -161,6 +163,9 @@ static int serve(struct request *request, int ready)
 	setsid();
 	umask(022);
 	op_allow_all_descriptors(); // Each process that generates code takes several.
+	// Left to itself, glibc raises this, and then keeps the memory of large tables that are
+	// freed.
+	mallopt(M_MMAP_THRESHOLD, MAPPED_FROM);
 	load_driver(request);
 	struct op_error *err = op_service_open(&service, &request->settings);
 	service.trace_topics = request->trace_topics;

@@ -1,6 +1,7 @@
 #include "daemon/server.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 
@@ -9,6 +10,7 @@
 #include "libutil/signals.h"
 
 #define TOTALS_INTERVAL (600 * OP_SECOND)
+#define TRIM_INTERVAL (10 * OP_SECOND)
 
 static bool listen_in(struct op_server *server, int dir, const struct op_access *access)
 {
@@ -198,7 +200,7 @@ static void run_once(struct op_server *server)
 void op_server_run(struct op_server *server)
 {
 	struct op_service *service = server->service;
-	uint64_t checked_at = 0, logged_at = op_now(CLOCK_MONOTONIC);
+	uint64_t checked_at = 0, logged_at = op_now(CLOCK_MONOTONIC), trimmed_at = logged_at;
 	while (!server->is_ending) {
 		run_once(server);
 		server->is_ending |= server->ends_at_breakdown && service->breakdown;
@@ -209,6 +211,10 @@ void op_server_run(struct op_server *server)
 		if (!is_reachable(server)) {
 			op_log(service->log_fd, "the session directory or its socket was removed");
 			server->is_ending = true;
+		}
+		if (now - trimmed_at >= TRIM_INTERVAL) {
+			trimmed_at = now;
+			malloc_trim(0); // Or a burst would leave its memory with us for good.
 		}
 		if (service->recorder && now - logged_at >= TOTALS_INTERVAL) {
 			logged_at = now;
