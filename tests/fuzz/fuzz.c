@@ -28,6 +28,8 @@ const struct fuzz_target *fuzz_target_named(const char *name)
 	exit(1);
 }
 
+#define MOST_REMOVALS 100
+
 void fuzz_run(const struct fuzz_target *target, struct op_cursor bytes, unsigned int variant)
 {
 	const char *parent = getenv("TMPDIR");
@@ -35,7 +37,9 @@ void fuzz_run(const struct fuzz_target *target, struct op_cursor bytes, unsigned
 		op_format("%s/" FUZZ_DIR_PREFIX "XXXXXX", parent ? parent : "/tmp");
 	FUZZ_CHECK(dir && mkdtemp(dir));
 	target->run(&(struct fuzz_input){ bytes, variant, dir });
-	FUZZ_CHECK(rmdir(dir) == 0 || fuzz_ok(op_remove_tree(AT_FDCWD, dir)));
+	// A recorder that has failed does not wait for the threads that copy into its session.
+	for (int tries = 0; rmdir(dir) && !fuzz_ok(op_remove_tree(AT_FDCWD, dir)); tries++)
+		FUZZ_CHECK(tries < MOST_REMOVALS);
 }
 
 void fuzz_fail(const char *file, int line, const char *what)
