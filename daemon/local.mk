@@ -81,6 +81,7 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/unwind/draft.c %D%/unwind/draft.h \
 	%D%/unwind/epilogue.c %D%/unwind/epilogue.h \
 	%D%/unwind/expression.c %D%/unwind/expression.h \
+	%D%/unwind/frame_sections.c %D%/unwind/frame_sections.h \
 	%D%/unwind/go_frames.c %D%/unwind/go_frames.h \
 	%D%/unwind/jit_frame.c %D%/unwind/jit_frame.h \
 	%D%/unwind/landmarks.c %D%/unwind/landmarks.h \
@@ -90,7 +91,8 @@ noinst_LIBRARIES += %D%/librecorder.a
 	%D%/unwind/skim.c %D%/unwind/skim.h \
 	%D%/unwind/snapshot.h \
 	%D%/unwind/tables.c %D%/unwind/tables.h \
-	%D%/unwind/unwinder.c %D%/unwind/unwinder.h
+	%D%/unwind/unwinder.c %D%/unwind/unwinder.h \
+	%D%/unwind/vetting.c %D%/unwind/vetting.h
 
 bin_PROGRAMS += bin/oprofiled
 bin_oprofiled_SOURCES = \

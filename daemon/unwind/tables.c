@@ -1,11 +1,8 @@
 #include "daemon/unwind/tables.h"
 
-#include <sys/stat.h>
-
+#include "daemon/unwind/frame_sections.h"
 #include "daemon/unwind/landmarks.h"
 
-// Real tables stay far below this; it keeps a hostile file from taking our memory.
-#define READ_LIMIT (512 * OP_MIB)
 // glibc's dynamic loader has the longest entry code that we know, of about 100 bytes.
 #define ENTRY_CODE_LIMIT 128
 
@@ -18,9 +15,7 @@ struct op_unwind_tables {
 	struct op_elf file, debug_file;
 	struct code_ranges ranges;
 	pthread_mutex_t lock;
-	Elf *whole_file; // Only if it has no section .eh_frame.
-	Dwarf *dwarf;
-	Dwarf_CFI *eh_frame, *debug_frame;
+	struct op_frame_sections frames;
 	struct op_bare_code bare;
 	struct op_go_module go;
 	struct op_ruleless_code ruleless;
@@ -33,10 +28,7 @@ void op_unwind_tables_free(struct op_unwind_tables *tables)
 {
 	if (!tables)
 		return;
-	if (tables->eh_frame)
-		dwarf_cfi_end(tables->eh_frame);
-	dwarf_end(tables->dwarf);
-	elf_end(tables->whole_file);
+	op_frame_sections_release(&tables->frames);
 	op_elf_release(&tables->file);
 	op_elf_release(&tables->debug_file);
 	op_ruleless_code_release(&tables->ruleless);
@@ -56,70 +48,34 @@ static bool find_code(struct op_unwind_tables *tables)
 	return true;
 }
 
-static bool has_eh_frame_segment(const struct op_elf *file)
-{
-	GElf_Phdr segment;
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-		if (segment.p_type == PT_GNU_EH_FRAME)
-			return true;
-	return false;
-}
-
-static void read_eh_frame(struct op_unwind_tables *tables, int fd)
-{
-	const struct op_elf *file = &tables->file;
-	if (op_elf_any_section(file, ".eh_frame", &(GElf_Shdr){ 0 })) {
-		if (op_elf_size_of_sections(file, ".eh_frame", READ_LIMIT) <= READ_LIMIT)
-			tables->eh_frame = dwarf_getcfi_elf(file->elf);
-		return;
-	}
-	// Without the section, libdw reads the whole file, and libelf then leaks the parts that it
-	// had read before. So this takes a handle of its own.
-	struct stat status;
-	if (!has_eh_frame_segment(file) || fstat(fd, &status) ||
-	    (uint64_t)status.st_size > READ_LIMIT)
-		return;
-	tables->whole_file = elf_begin(fd, ELF_C_READ, NULL);
-	if (elf_cntl(tables->whole_file, ELF_C_FDREAD) == 0)
-		tables->eh_frame = dwarf_getcfi_elf(tables->whole_file);
-}
-
-static void read_debug_frame(struct op_unwind_tables *tables, const struct op_elf *file)
-{
-	// This reads every debug section, so only where it can pay.
-	if (op_elf_size_of_sections(file, "debug_frame", READ_LIMIT) &&
-	    op_elf_size_of_sections(file, "debug_", READ_LIMIT) <= READ_LIMIT)
-		tables->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	tables->debug_frame = tables->dwarf ? dwarf_getcfi(tables->dwarf) : NULL;
-}
-
 static bool read_code(struct op_unwind_tables *tables, int fd)
 {
 	const uint16_t machine = op_unwind_tables_machine(tables);
 	OP_SCOPED(op_code_survey) survey = { 0 };
 	if (!op_survey_code(&tables->file, &survey))
 		return false;
-	tables->lacks_rules = !tables->dwarf && op_extents_size(&survey.ruleless) >
-							op_extents_size(&survey.code) / 16;
+	tables->lacks_rules =
+		!tables->frames.debug_frame &&
+		op_extents_size(&survey.ruleless) > op_extents_size(&survey.code) / 16;
 	if (machine != EM_X86_64 && machine != EM_386)
 		return true;
 	op_find_landmarks(&tables->file, fd, &survey, &tables->bare);
 	return op_ruleless_code_read(&tables->ruleless, fd, &survey.ruleless);
 }
 
-static bool read_tables(struct op_unwind_tables *tables, int fd)
+static struct op_error *read_tables(struct op_unwind_tables *tables, int fd)
 {
 	const struct op_elf *file = &tables->file;
-	read_eh_frame(tables, fd);
+	OP_TRY(op_read_eh_frame(&tables->frames, file, fd));
 	tables->bare = op_bare_code_find(file);
 	tables->is_go = op_elf_has_section(file, ".go.buildinfo");
 	if (tables->is_go)
 		op_error_free(op_go_module_find(file, &tables->go));
 	if (!tables->go.function_count)
-		read_debug_frame(tables, file);
-	bool has_memory = tables->is_go || read_code(tables, fd);
+		OP_TRY(op_read_debug_frame(&tables->frames, file));
+	OP_TRY_ALLOC(tables->is_go || read_code(tables, fd));
 	elf_cntl(file->elf, ELF_C_FDDONE);
-	return has_memory;
+	return NULL;
 }
 
 static void find_entry_code(struct op_unwind_tables *tables)
@@ -150,7 +106,7 @@ struct op_error *op_unwind_tables_load(struct op_elf *file, int fd, struct op_un
 	*ret = NULL;
 	if (!tables->ranges.count)
 		return NULL;
-	OP_TRY_ALLOC(read_tables(tables, fd));
+	OP_TRY(read_tables(tables, fd));
 	find_entry_code(tables);
 	*ret = OP_TAKE(tables);
 	return NULL;
@@ -166,7 +122,7 @@ void op_unwind_tables_add(struct op_unwind_tables *tables, struct op_elf *debug_
 	tables->debug_file = *debug_file;
 	*debug_file = (struct op_elf){ 0 };
 	tables->lacks_rules = false;
-	read_debug_frame(tables, &tables->debug_file);
+	op_error_free(op_read_debug_frame(&tables->frames, &tables->debug_file));
 	elf_cntl(tables->debug_file.elf, ELF_C_FDDONE);
 	find_entry_code(tables);
 }
@@ -202,9 +158,11 @@ Dwarf_Frame *op_unwind_tables_find(const struct op_unwind_tables *tables, uint64
 	Dwarf_Frame *frame;
 	if (!address_at(tables, offset, &address))
 		return NULL;
-	if (tables->eh_frame && dwarf_cfi_addrframe(tables->eh_frame, address, &frame) == 0)
+	if (tables->frames.eh_frame &&
+	    dwarf_cfi_addrframe(tables->frames.eh_frame, address, &frame) == 0)
 		return frame;
-	if (tables->debug_frame && dwarf_cfi_addrframe(tables->debug_frame, address, &frame) == 0)
+	if (tables->frames.debug_frame &&
+	    dwarf_cfi_addrframe(tables->frames.debug_frame, address, &frame) == 0)
 		return frame;
 	return NULL;
 }
