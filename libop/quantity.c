@@ -61,13 +61,13 @@ static bool take_word(const char **text, const char *names)
 }
 
 // Not by strtod(), which follows the locale, and takes "1e3" and "inf".
-static bool take_number(const char **text, double *ret)
+static bool take_number(const char **text, long double *ret)
 {
 	*ret = 1;
 	if (take_word(text, "a an one "))
 		return true;
 	size_t digits = 0;
-	double scale = 1;
+	long double scale = 1;
 	bool has_point = false;
 	for (*ret = 0; isdigit((unsigned char)**text) || (**text == '.' && !has_point); ++*text) {
 		if (**text == '.') {
@@ -83,17 +83,18 @@ static bool take_number(const char **text, double *ret)
 	return digits;
 }
 
-static bool add_quantity(const char **text, const struct unit *units, uint64_t *sum)
+// Rounded to the least unit, and with 64 bits of precision, so that it can be written exactly.
+static bool add_quantity(const char **text, const struct unit *units, uint64_t least, uint64_t *sum)
 {
-	double number;
+	long double number;
 	if (!take_number(text, &number))
 		return false;
 	while (units->size && !take_word(text, units->names))
 		units++;
-	double value = number * (double)units->size + 0.5;
-	if (!units->size || !(value + (double)*sum < (double)LARGEST))
+	long double count = number * units->size / least + 0.5L;
+	if (!units->size || !(count * least + *sum < LARGEST))
 		return false;
-	*sum += (uint64_t)value;
+	*sum += (uint64_t)count * least;
 	return true;
 }
 
@@ -101,7 +102,7 @@ bool op_parse_duration(const char *text, uint64_t *ret)
 {
 	*ret = 0;
 	text = skip_spaces(text);
-	while (add_quantity(&text, time_units, ret))
+	while (add_quantity(&text, time_units, OP_MILLISECOND, ret))
 		if (!*text)
 			return true;
 	return false;
@@ -111,7 +112,7 @@ bool op_parse_size(const char *text, uint64_t *ret)
 {
 	*ret = 0;
 	text = skip_spaces(text);
-	return add_quantity(&text, size_units, ret) && !*text;
+	return add_quantity(&text, size_units, 1, ret) && !*text;
 }
 
 static int name_length(const struct unit *unit)

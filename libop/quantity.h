@@ -8,7 +8,7 @@
 #define OP_HOUR (60 * OP_MINUTE)
 #define OP_DAY (24 * OP_HOUR)
 
-/** The whole of `text`, as in "90s", "1h30m", "1.5 hours" or "a day". */
+/** The whole of `text`, as in "90s", "1h30m", "1.5 hours" or "a day", to the millisecond. */
 bool op_parse_duration(const char *text, uint64_t *ret);
 /** The whole of `text`, as in "500M", "1gb" or "1.5 GiB". Each unit is 1024 of the one before. */
 bool op_parse_size(const char *text, uint64_t *ret);
