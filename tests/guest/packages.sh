@@ -6,7 +6,15 @@ private_apt() {
 	local state=$guests/apt/$2
 	"$1" -o APT::Architecture="$2" -o APT::Architectures="$2" -o Dir::State::Lists="$state/lists" \
 		-o Dir::Cache="$state/cache" -o Dir::State::status="$state/status" -o Debug::NoLocking=1 \
+		-o Dir::Etc::SourceList="$state/sources.list" \
 		-o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 "${@:3}"
+}
+
+# Linux 6.12 comes only with the security updates, which debootstrap leaves out.
+list_sources() {
+	cat /etc/apt/sources.list 2>/dev/null || true
+	grep -rqs '^[^#]*bookworm-security' /etc/apt/sources.list{,.d} ||
+		echo 'deb http://deb.debian.org/debian-security bookworm-security main'
 }
 
 update_lists() {
@@ -14,6 +22,7 @@ update_lists() {
 	[ -z "$(find "$state/updated" -mmin -60 2>/dev/null)" ] || return 0
 	mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
 	: >"$state/status"
+	list_sources >"$state/sources.list"
 	# One broken source of packages need not be ours.
 	private_apt apt-get "$1" update >"$state/update.log" 2>&1 || true
 	touch "$state/updated"
