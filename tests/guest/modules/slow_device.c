@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A driver that sleeps for 300 ms in its init function, and for 500 ms as it probes its device.
+// A driver that sleeps for at least 300 ms in its init function, and 500 ms as it probes its
+// device. It asks for more, since msleep() counts ticks, which come late under emulation.
 #include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/platform_device.h>
 
 static int slow_probe(struct platform_device *device)
 {
-	msleep(500);
+	msleep(550);
 	return 0;
 }
 
@@ -17,7 +18,7 @@ static int __init slow_init(void)
 {
 	int err;
 
-	msleep(300);
+	msleep(350);
 	device = platform_device_register_simple(KBUILD_MODNAME, PLATFORM_DEVID_NONE, NULL, 0);
 	if (IS_ERR(device))
 		return PTR_ERR(device);
