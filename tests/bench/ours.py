@@ -28,13 +28,18 @@ def operf(plan: Plan, has_stacks: bool = True) -> list[str]:
             f"--events=CPU_CLOCK:{plan.period_ns}"]
 
 
+def totals_in(health: str) -> dict[str, int]:
+    """The counts that opreport --health prints, by their words."""
+    return {what: int(count) for count, what in re.findall(r"^(\d+) +\S+ +(.*)$", health, re.M)}
+
+
 def read_session(plan: Plan, cwd: str) -> Session:
     health = output_of([plan.tool("opreport"), "--health"], cwd)
 
     def size_of(pattern: str) -> int:
         return sum(file.stat().st_size for file in Path(cwd, "oprofile_data").glob(pattern))
 
-    totals = {what: int(count) for count, what in re.findall(r"^(\d+) +\S+ +(.*)$", health, re.M)}
+    totals = totals_in(health)
     on_cuts = health.partition(" cut stacks\n")[2].partition(" named\n")[0]
     cuts = {cause: int(count)
             for count, cause in re.findall(r"^(\d+) +\S+ +(\S.*)$", on_cuts, re.M)
