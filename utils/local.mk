@@ -78,6 +78,11 @@ bin_oprof_start_CPPFLAGS = $(AM_CPPFLAGS) $(CURSES_CFLAGS)
 bin_oprof_start_LDADD = %D%/libcontrol.a %D%/liblisting.a daemon/librecorder.a $(pp_libs) $(GSL_LIBS) \
 	$(CURSES_LIBS)
 
+unit_tests += %D%/start/term/draw_test
+%C%_start_term_draw_test_SOURCES = %D%/start/term/draw.c %D%/start/term/draw_test.c
+%C%_start_term_draw_test_CPPFLAGS = $(bin_oprof_start_CPPFLAGS)
+%C%_start_term_draw_test_LDADD = $(util_libs) $(CURSES_LIBS) $(CMOCKA_LIBS)
+
 bin_PROGRAMS += bin/opfleet
 bin_opfleet_SOURCES = \
 	%D%/fleet/ledger.c %D%/fleet/ledger.h \

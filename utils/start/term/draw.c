@@ -77,6 +77,12 @@ static struct run fit(struct run run, int width)
 	return (struct run){ run.start, end };
 }
 
+// ncurses looks for a terminator even where it is given a length.
+static void put_character(wchar_t character)
+{
+	addwstr(((const wchar_t[]){ character, 0 }));
+}
+
 static void put_run(struct op_pen *pen, int width, struct run run, bool goes_on)
 {
 	int room = COLS - pen->column;
@@ -86,11 +92,10 @@ static void put_run(struct op_pen *pen, int width, struct run run, bool goes_on)
 	bool is_cut = goes_on || fit(run, width).end < run.end;
 	run = fit(run, width - is_cut);
 	move(pen->row, pen->column);
-	if (run.start < run.end)
-		addnwstr(run.start, (int)(run.end - run.start));
+	for (const wchar_t *at = run.start; at < run.end; at++)
+		put_character(*at);
 	if (is_cut)
-		addnwstr(&(wchar_t){ MB_CUR_MAX > 1 && wcwidth(ELLIPSIS) == 1 ? ELLIPSIS : L'~' },
-			 1);
+		put_character(MB_CUR_MAX > 1 && wcwidth(ELLIPSIS) == 1 ? ELLIPSIS : L'~');
 	for (int filled = width_of_run(run) + is_cut; filled < width; filled++)
 		addch(' ');
 	pen->column += width;
