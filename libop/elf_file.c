@@ -92,17 +92,26 @@ void op_elf_release(struct op_elf *file)
 	*file = (struct op_elf){ 0 };
 }
 
-Elf_Scn *op_elf_any_section(const struct op_elf *file, const char *name, GElf_Shdr *header)
+bool op_next_named_section(struct op_named_sections *walk)
 {
 	size_t names;
-	if (elf_getshdrstrndx(file->elf, &names))
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (!gelf_getshdr(section, header))
-			continue;
-		const char *found = elf_strptr(file->elf, names, header->sh_name);
-		if (found && strcmp(found, name) == 0)
-			return section;
+	if (elf_getshdrstrndx(walk->elf, &names))
+		return false;
+	while ((walk->section = elf_nextscn(walk->elf, walk->section))) {
+		if (gelf_getshdr(walk->section, &walk->header) &&
+		    (walk->name = elf_strptr(walk->elf, names, walk->header.sh_name)))
+			return true;
+	}
+	return false;
+}
+
+Elf_Scn *op_elf_any_section(const struct op_elf *file, const char *name, GElf_Shdr *header)
+{
+	for (struct op_named_sections each = { .elf = file->elf }; op_next_named_section(&each);) {
+		if (strcmp(each.name, name) == 0) {
+			*header = each.header;
+			return each.section;
+		}
 	}
 	return NULL;
 }
@@ -121,19 +130,13 @@ bool op_elf_has_section(const struct op_elf *file, const char *name)
 
 uint64_t op_elf_size_of_sections(const struct op_elf *file, const char *part, uint64_t limit)
 {
-	size_t names;
 	uint64_t total = 0;
-	if (elf_getshdrstrndx(file->elf, &names))
-		return 0;
-	for (Elf_Scn *section = NULL;
-	     total <= limit && (section = elf_nextscn(file->elf, section));) {
-		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header) ?
-					   elf_strptr(file->elf, names, header.sh_name) :
-					   NULL;
-		if (!name || !strstr(name, part))
+	struct op_named_sections each = { .elf = file->elf };
+	while (total <= limit && op_next_named_section(&each)) {
+		if (!strstr(each.name, part))
 			continue;
-		uint64_t size = inflated_size(section, &header, op_starts_with(name, ".z"), limit);
+		uint64_t size = inflated_size(each.section, &each.header,
+					      op_starts_with(each.name, ".z"), limit);
 		total += OP_MIN(size, limit + 1);
 	}
 	return total;

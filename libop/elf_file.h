@@ -24,6 +24,16 @@ struct op_elf {
 bool op_elf_open(struct op_elf *file, int fd);
 void op_elf_release(struct op_elf *file);
 
+/** Goes through the sections whose names can be read. To start, set only `elf`. */
+struct op_named_sections {
+	Elf *elf;
+	Elf_Scn *section;
+	GElf_Shdr header;
+	const char *name;
+};
+
+bool op_next_named_section(struct op_named_sections *walk);
+
 /** The section of this name, though it be only a header, as code is in a debug file. */
 Elf_Scn *op_elf_any_section(const struct op_elf *file, const char *name, GElf_Shdr *header);
 /** The section of this name, if it has contents in the file. Fills `header`. */

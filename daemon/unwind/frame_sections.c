@@ -18,19 +18,12 @@ void op_frame_sections_release(struct op_frame_sections *frames)
 // In our copy of the headers, so that libdw reads nothing but what is needed and vetted.
 static void hide_sections(const struct op_elf *file, const char *part, const Elf_Scn *spared)
 {
-	size_t names;
-	if (elf_getshdrstrndx(file->elf, &names))
-		return;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header) ?
-					   elf_strptr(file->elf, names, header.sh_name) :
-					   NULL;
-		if (section == spared || !name || !strstr(name, part))
+	for (struct op_named_sections each = { .elf = file->elf }; op_next_named_section(&each);) {
+		if (each.section == spared || !strstr(each.name, part))
 			continue;
-		header.sh_name = 0;
-		header.sh_type = SHT_NOBITS;
-		gelf_update_shdr(section, &header);
+		each.header.sh_name = 0;
+		each.header.sh_type = SHT_NOBITS;
+		gelf_update_shdr(each.section, &each.header);
 	}
 }
 

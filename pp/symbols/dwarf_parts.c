@@ -37,19 +37,13 @@ static const char *name_of(enum op_dwarf_part part, bool is_split)
 // The last, since a .dwo file has one .debug_info.dwo for each shared type before that of its code.
 static Elf_Scn *find_section(Elf *elf, const char *name, bool *is_gnu)
 {
-	size_t table;
 	Elf_Scn *found = NULL;
-	for (Elf_Scn *section = NULL;
-	     !elf_getshdrstrndx(elf, &table) && (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		const char *each = gelf_getshdr(section, &header) ?
-					   elf_strptr(elf, table, header.sh_name) :
-					   NULL;
-		if (!each || header.sh_type == SHT_NOBITS || !header.sh_size)
+	for (struct op_named_sections each = { .elf = elf }; op_next_named_section(&each);) {
+		if (each.header.sh_type == SHT_NOBITS || !each.header.sh_size)
 			continue;
-		bool has_z = op_starts_with(each, ".z");
-		if (*each && strcmp(each + 1 + has_z, name + 1) == 0) {
-			found = section;
+		bool has_z = op_starts_with(each.name, ".z");
+		if (*each.name && strcmp(each.name + 1 + has_z, name + 1) == 0) {
+			found = each.section;
 			*is_gnu = has_z;
 		}
 	}
