@@ -54,35 +54,6 @@ static void mapping_one_place_again_and_again_loses_no_other(void **state OP_UNU
 	assert_non_null(op_address_space_find(space_of(&table, 1), 0));
 }
 
-static struct op_error *describe_slowly(struct op_source *source OP_UNUSED, uint32_t pid,
-					uint32_t tid, struct op_sink *sink)
-{
-	uint64_t end = op_now(CLOCK_THREAD_CPUTIME_ID) + 10 * OP_MILLISECOND;
-	while (op_now(CLOCK_THREAD_CPUTIME_ID) < end)
-		;
-	return sink->take(
-		sink, &(struct op_record){ OP_RECORD_MAPPING, .pid = pid, .tid = tid,
-					   .mapping = { OP_IMAGE_FILE, 5, 6, .path = "/moved" } });
-}
-
-static bool finds_moved_code(struct op_process_table *table, uint32_t pid, uint64_t time)
-{
-	const struct op_source_ops ops = { .describe_mappings = describe_slowly };
-	struct op_source source = { .ops = &ops };
-	struct op_record sample = { OP_RECORD_SAMPLE, time, pid, pid, .sample.address = 5 };
-	map(table, pid, 0, "/program");
-	assert_ok(op_find_moved_code(table, &source, &sample));
-	return op_address_space_find(space_of(table, pid), 5);
-}
-
-static void a_slow_search_for_moved_code_puts_off_the_next(void **state OP_UNUSED)
-{
-	OP_SCOPED(op_process_table) table = { 0 };
-	assert_true(finds_moved_code(&table, 1, 0));
-	assert_false(finds_moved_code(&table, 2, 100 * OP_MILLISECOND));
-	assert_true(finds_moved_code(&table, 2, OP_HOUR));
-}
-
 // Its cookie is a pipe, whose closing opens the way.
 static enum op_image_fault open_when_allowed(const struct op_mapping *mapping,
 					     struct op_mapper mapper OP_UNUSED,
@@ -124,6 +95,14 @@ static void a_backlog_of_files_waits_for_room_in_the_queue(void **state OP_UNUSE
 	}
 	op_image_table_free(table);
 	close(gate[0]);
+}
+
+static void skip_unless_root(void)
+{
+	if (geteuid() != 0) {
+		print_message("# needs root\n");
+		skip();
+	}
 }
 
 static pid_t start_heavy_process(void)
@@ -176,10 +155,7 @@ static void lose_records_and_sample(struct op_task_watch *watch, uint32_t pid,
 
 static void after_losses_one_users_processes_are_read_again_only_so_often(void **state OP_UNUSED)
 {
-	if (geteuid() != 0) {
-		print_message("# needs root\n");
-		skip();
-	}
+	skip_unless_root();
 	const unsigned int losses = 1000;
 	OP_SCOPED(op_task_watch) watch = { 0 };
 	struct counts users = { .sink.take = count }, roots = users;
@@ -197,14 +173,53 @@ static void after_losses_one_users_processes_are_read_again_only_so_often(void *
 	assert_int_equal(roots.of[OP_RECORD_MAPPING], 1);
 }
 
+struct live_source {
+	struct op_source base;
+	struct op_task_watch watch;
+};
+
+static struct op_error *describe_live(struct op_source *base, uint32_t pid, uint32_t tid,
+				      struct op_sink *sink, uint64_t *cost)
+{
+	struct live_source *source = OP_CONTAINER(base, struct live_source, base);
+	return op_task_watch_describe_mappings(&source->watch, pid, tid, sink, cost);
+}
+
+// The table does not know where this program is, in us or in a child.
+static bool finds_moved_code(struct op_process_table *table, uint32_t pid, uint64_t time)
+{
+	const struct op_source_ops ops = { .describe_mappings = describe_live };
+	struct live_source source = { .base.ops = &ops };
+	uint64_t code = (uintptr_t)describe_live;
+	struct op_record sample = { OP_RECORD_SAMPLE, time, pid, pid, .sample.address = code };
+	map(table, pid, 0, "/program");
+	assert_ok(op_find_moved_code(table, &source.base, &sample));
+	op_task_watch_release(&source.watch);
+	return op_address_space_find(space_of(table, pid), code);
+}
+
+static void a_slow_search_for_one_users_moved_code_puts_off_the_next(void **state OP_UNUSED)
+{
+	skip_unless_root();
+	OP_SCOPED(op_process_table) table = { 0 };
+	pid_t heavy = start_heavy_process();
+	bool was_found = finds_moved_code(&table, heavy, 0);
+	kill(heavy, SIGKILL);
+	waitpid(heavy, NULL, 0);
+	assert_true(was_found);
+	// It took well over 2 ms, on another thread.
+	assert_false(finds_moved_code(&table, getpid(), 40 * OP_MILLISECOND));
+	assert_true(finds_moved_code(&table, getpid(), OP_HOUR));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(endless_mappings_take_bounded_memory_and_spare_the_sampled_ones),
 		cmocka_unit_test(mapping_one_place_again_and_again_loses_no_other),
-		cmocka_unit_test(a_slow_search_for_moved_code_puts_off_the_next),
 		cmocka_unit_test(a_backlog_of_files_waits_for_room_in_the_queue),
 		cmocka_unit_test(after_losses_one_users_processes_are_read_again_only_so_often),
+		cmocka_unit_test(a_slow_search_for_one_users_moved_code_puts_off_the_next),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

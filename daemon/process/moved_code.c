@@ -1,6 +1,6 @@
 #include "daemon/process/moved_code.h"
 
-#include "daemon/source/live_maps.h"
+#include "libutil/clock.h"
 
 #define SEARCH_INTERVAL (250 * OP_MILLISECOND)
 // All searches together may take a twentieth of our time.
@@ -34,8 +34,9 @@ struct op_error *op_find_moved_code(struct op_process_table *processes, struct o
 		return NULL;
 	process->search_after = sample->time + SEARCH_INTERVAL;
 	struct search search = { { take_if_there }, processes, sample->sample.address };
-	struct op_reading reading = op_reading_begin();
-	OP_TRY(source->ops->describe_mappings(source, sample->pid, sample->tid, &search.sink));
-	processes->search_after = sample->time + PRICE_OF_A_SEARCH * op_reading_cost(reading);
+	uint64_t cost;
+	OP_TRY(source->ops->describe_mappings(source, sample->pid, sample->tid, &search.sink,
+					      &cost));
+	processes->search_after = sample->time + PRICE_OF_A_SEARCH * cost;
 	return NULL;
 }

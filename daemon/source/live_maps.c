@@ -5,6 +5,7 @@
 #include <sys/sysmacros.h>
 
 #include "daemon/source/live_files.h"
+#include "libutil/clock.h"
 #include "libutil/file.h"
 
 #define MAPS_LIMIT (64 * OP_MIB)

@@ -256,9 +256,9 @@ static struct op_error *perf_drain(struct op_source *base, struct op_sink *sink)
 }
 
 static struct op_error *perf_describe_mappings(struct op_source *base, uint32_t pid, uint32_t tid,
-					       struct op_sink *sink)
+					       struct op_sink *sink, uint64_t *cost)
 {
-	return op_task_watch_describe_mappings(&perf_source_of(base)->tasks, pid, tid, sink);
+	return op_task_watch_describe_mappings(&perf_source_of(base)->tasks, pid, tid, sink, cost);
 }
 
 static bool perf_is_exhausted(struct op_source *base)

@@ -2,8 +2,8 @@
 
 #include <poll.h>
 
-#include "daemon/source/live_maps.h"
 #include "daemon/source/live_tasks.h"
+#include "libutil/clock.h"
 
 #define TICK (2 * OP_MILLISECOND)
 #define PATIENCE (50 * OP_MILLISECOND)
@@ -38,13 +38,20 @@ static bool is_trusted(uint32_t uid)
 	return !uid || uid == geteuid();
 }
 
+// Gives how long it held us up. A small one is not blamed for the time in which others had the CPU.
+static uint64_t run_errand(struct op_errand *errand)
+{
+	uint64_t began_at = op_now(CLOCK_MONOTONIC), cpu_before = op_now(CLOCK_THREAD_CPUTIME_ID);
+	errand->run(errand);
+	uint64_t cpu = op_now(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+	return cpu < 5 * OP_MILLISECOND ? cpu : op_now(CLOCK_MONOTONIC) - began_at;
+}
+
 static void run_trip(struct op_job *job)
 {
 	struct trip *trip = OP_CONTAINER(job, struct trip, job);
 	trip->worker = gettid();
-	struct op_reading reading = op_reading_begin();
-	trip->errand->run(trip->errand);
-	trip->cost = op_reading_cost(reading);
+	trip->cost = run_errand(trip->errand);
 }
 
 static void finish_trip(struct op_job *job, bool timed_out OP_UNUSED)
@@ -121,6 +128,7 @@ static struct op_error *make_trip(struct op_scout *scout, struct op_errand **err
 			       .awaited = &outcome };
 	op_jobs_submit(scout->jobs, &trip->job);
 	uint64_t blocked = await(scout, trip, &outcome);
+	scout->spent += outcome.cost;
 
 	struct op_scout_account *account = account_of(scout, sent.uid);
 	account->paid_until = OP_MAX(account->paid_until, op_now(CLOCK_MONOTONIC)) +
@@ -137,7 +145,7 @@ static struct op_error *make_trip(struct op_scout *scout, struct op_errand **err
 struct op_error *op_scout_send(struct op_scout *scout, struct op_errand **errand)
 {
 	if (is_trusted((*errand)->uid)) {
-		(*errand)->run(*errand);
+		scout->spent += run_errand(*errand);
 		return NULL;
 	}
 	bool is_willing = op_scout_is_willing(scout, (*errand)->pid, (*errand)->uid);

@@ -26,6 +26,7 @@ struct op_errand {
 struct op_scout {
 	struct op_jobs *jobs;
 	struct op_id_map stuck_pids;
+	uint64_t spent; // The time that all finished errands took, on whichever thread.
 	struct op_scout_account {
 		uint64_t paid_until;
 		unsigned int stuck;

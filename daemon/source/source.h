@@ -55,9 +55,10 @@ struct op_source_ops {
 	void (*settle)(struct op_source *source, uint64_t time);
 	/** Have the next drain find all files that only the source still holds. May be NULL too. */
 	void (*hurry)(struct op_source *source);
-	/** Describe a process's mappings as they are now. May be NULL. */
+	/** Describe a process's mappings as they are now, and give the time it took. May be NULL.
+	 */
 	struct op_error *(*describe_mappings)(struct op_source *source, uint32_t pid, uint32_t tid,
-					      struct op_sink *sink);
+					      struct op_sink *sink, uint64_t *cost);
 	/** Give a switch out that `was_found`, as live_waits.h makes it. May be NULL. */
 	struct op_error *(*describe_wait)(struct op_source *source, uint32_t pid, uint32_t tid,
 					  struct op_sink *sink);

@@ -69,12 +69,15 @@ struct op_error *op_task_watch_describe(struct op_task_watch *watch, uint32_t pi
 }
 
 struct op_error *op_task_watch_describe_mappings(struct op_task_watch *watch, uint32_t pid,
-						 uint32_t tid, struct op_sink *sink)
+						 uint32_t tid, struct op_sink *sink, uint64_t *cost)
 {
 	struct op_inquiry inquiry = inquiry_for(pid, OP_PRICE_ON_DEMAND);
 	inquiry.mapper = tid;
 	bool was_read;
-	return op_describe(&watch->scout, inquiry, sink, &was_read);
+	uint64_t before = watch->scout.spent;
+	OP_TRY(op_describe(&watch->scout, inquiry, sink, &was_read));
+	*cost = watch->scout.spent - before;
+	return NULL;
 }
 
 struct op_error *op_task_watch_expect(struct op_task_watch *watch, uint32_t pid, uint64_t time,

@@ -18,9 +18,10 @@ void op_task_watch_forget(struct op_task_watch *watch);
 /** Tell the sink of a running process. */
 struct op_error *op_task_watch_describe(struct op_task_watch *watch, uint32_t pid,
 					struct op_sink *sink);
-/** Only of its mappings, and only if they can be read now. */
+/** Only of its mappings, and only if they can be read now. *cost is the time that it took. */
 struct op_error *op_task_watch_describe_mappings(struct op_task_watch *watch, uint32_t pid,
-						 uint32_t tid, struct op_sink *sink);
+						 uint32_t tid, struct op_sink *sink,
+						 uint64_t *cost);
 /** Tell the sink of a process that is about to exec. */
 struct op_error *op_task_watch_expect(struct op_task_watch *watch, uint32_t pid, uint64_t time,
 				      struct op_sink *sink);
