@@ -60,5 +60,18 @@
 	for (__typeof__(*(vector)->items) *item = (vector)->items; \
 	     item && item < (vector)->items + (vector)->count; item++)
 
+/** Sort a vector by a `compare` that is given `context` too. */
+#define OP_SORT_WITH(vector, compare, context)                                              \
+	do {                                                                                \
+		if ((vector)->count > 1)                                                    \
+			qsort_r((vector)->items, (vector)->count, sizeof(*(vector)->items), \
+				compare, (void *)(context));                                \
+	} while (0)
+
 OP_DEFINE_VECTOR(op_u32s, uint32_t)
 OP_DEFINE_VECTOR(op_u64s, uint64_t)
+
+static inline int op_compare_u64s(const void *left, const void *right)
+{
+	return OP_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}

@@ -4,7 +4,6 @@ noinst_LIBRARIES += %D%/libpp.a
 	%D%/options.c %D%/options.h \
 	%D%/report_plan.c %D%/report_plan.h \
 	%D%/report_run.c %D%/report_run.h \
-	%D%/sorting.h \
 	%D%/subject.c %D%/subject.h \
 	%D%/annotate/annotation.c %D%/annotate/annotation.h \
 	%D%/annotate/by_assembly.c %D%/annotate/by_assembly.h \

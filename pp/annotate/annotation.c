@@ -1,7 +1,6 @@
 #include "pp/annotate/annotation.h"
 
 #include "libutil/progress.h"
-#include "pp/sorting.h"
 
 void op_annotation_release(struct op_annotation *annotation)
 {

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "libutil/progress.h"
-#include "pp/sorting.h"
 #include "pp/symbols/binary_symbols.h"
 #include "pp/symbols/unwind_ranges.h"
 

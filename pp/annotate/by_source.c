@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include "libutil/progress.h"
-#include "pp/sorting.h"
 
 struct pass {
 	struct op_by_source *result;

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "pp/page/side.h"
-#include "pp/sorting.h"
 
 #define MOST_STEPS 100000
 

@@ -1,7 +1,5 @@
 #include "pp/page/source_lines.h"
 
-#include "pp/sorting.h"
-
 #define CONTEXT 2	 // Lines before and after one that is wanted.
 #define LONGEST_GAP 40	 // Within the function, fewer lines with no code are shown.
 #define LONGEST_LINE 500 // Generated sources may have one of megabytes.

@@ -1,7 +1,5 @@
 #include "pp/profile/ranking.h"
 
-#include "pp/sorting.h"
-
 // What has gone from a comparison's second profile is shown with its count in the first.
 static uint64_t shown_count(const struct op_graph *graph, const uint64_t *counts)
 {

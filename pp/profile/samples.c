@@ -2,7 +2,6 @@
 #include "pp/profile/samples.h"
 
 #include "pp/profile/views.h"
-#include "pp/sorting.h"
 
 // Ids in maps and vectors are stored plus one.
 struct collector {

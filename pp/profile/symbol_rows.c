@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "pp/profile/changes.h"
-#include "pp/sorting.h"
 
 static void release_all(struct op_rankings *rankings)
 {

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "pp/profile/boot_lines.h"
-#include "pp/sorting.h"
 
 // Unless a threshold is given:
 #define LEAST_PERCENT 1

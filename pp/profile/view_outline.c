@@ -1,7 +1,6 @@
 // The outline: symbols within their images, and those within applications or within threads.
 #include "pp/profile/caveats.h"
 #include "pp/profile/symbol_rows.h"
-#include "pp/sorting.h"
 
 struct outline {
 	struct op_graph graph;

@@ -3,7 +3,6 @@
 
 #include "pp/profile/counter.h"
 #include "pp/profile/views.h"
-#include "pp/sorting.h"
 
 // Each of the set's functions has the label of its own index. Those of the owners follow.
 static struct op_error *add_labels(const struct op_owners *owners, struct op_report *report,

@@ -2,7 +2,6 @@
 #include "pp/profile/counter.h"
 #include "pp/profile/selection.h"
 #include "pp/profile/views.h"
-#include "pp/sorting.h"
 
 struct line {
 	const uint64_t *owner_counts, *counts;

@@ -1,6 +1,5 @@
 // The call tree, from the top down: each owner, and under each function those that it called.
 #include "pp/profile/symbol_rows.h"
-#include "pp/sorting.h"
 
 #define CUT UINT32_MAX
 

@@ -1,6 +1,5 @@
 // The wall time of each thread, or of what --by ranks: running, and the three kinds of waiting.
 #include "pp/profile/views.h"
-#include "pp/sorting.h"
 
 struct line {
 	uint64_t times[OP_STATES]; // In microseconds.

@@ -73,7 +73,7 @@ static struct op_error *add_ranked(struct table *table, const char *heading, siz
 			OP_TRY_ALLOC(op_u32s_push(&order, i));
 	if (!order.count)
 		return NULL;
-	qsort_r(order.items, order.count, sizeof(*order.items), compare_rows, table);
+	OP_SORT_WITH(&order, compare_rows, table);
 	if (heading)
 		op_sheet_add_heading(out, heading);
 	OP_VECTOR_FOR_EACH(index, &order) {
