@@ -69,8 +69,12 @@ static int compare_branches(const void *left, const void *right, void *graph)
 		return OP_COMPARE(a->parent, b->parent);
 	if (a->parent && a->ranked.symbol != CUT && b->ranked.symbol != CUT)
 		return op_compare_ranked(graph, &a->ranked, &b->ranked);
-	int order = a->parent ? 0 : OP_COMPARE(b->ranked.counts[0], a->ranked.counts[0]);
-	return order ? order : OP_COMPARE(a->ranked.symbol, b->ranked.symbol);
+	int order = OP_COMPARE(a->ranked.symbol, b->ranked.symbol);
+	if (a->parent)
+		return order;
+	if (a->ranked.counts[0] != b->ranked.counts[0])
+		order = OP_COMPARE(b->ranked.counts[0], a->ranked.counts[0]);
+	return ((const struct op_graph *)graph)->input->options->reverse ? -order : order;
 }
 
 static struct op_error *order_branches(struct tree *tree)
