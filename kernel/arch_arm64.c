@@ -25,13 +25,20 @@ bool oprofile_arch_had_interrupts_off(struct pt_regs *regs)
 	return !interrupts_enabled(regs);
 }
 
+// For the scheduler's events, the kernel makes up registers with no link. If it is built for size,
+// their pc is not in a caller, but a few instructions before the call that brought us here.
+static bool is_frame_of(const struct pt_regs *regs, u64 address)
+{
+	return address - regs->pc <= (regs->regs[30] ? 0 : 8 * AARCH64_INSN_SIZE);
+}
+
 // No walk from saved registers is exported, so this one starts here, and drops our own frames.
 bool oprofile_arch_kernel_chain(struct pt_regs *regs, u64 *chain, unsigned int *count)
 {
 	unsigned int most = *count, found = stack_trace_save((unsigned long *)chain, most, 0);
 
 	for (unsigned int first = 0; first < found; first++) {
-		if (chain[first] == regs->pc) {
+		if (is_frame_of(regs, chain[first])) {
 			*count = found - first;
 			memmove(chain, chain + first, *count * sizeof(*chain));
 			return found < most;
